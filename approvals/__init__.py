@@ -1,0 +1,1 @@
+"""All that approvers and requesters touch."""

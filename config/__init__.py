@@ -1,0 +1,1 @@
+"""Signoff as a stand-alone product. Nothing imports this package."""

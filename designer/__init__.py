@@ -1,0 +1,1 @@
+"""Authoring over HTTP: the definition API."""

@@ -1,0 +1,1 @@
+"""The approval engine. Host code uses `workflows.engine`."""

@@ -1,0 +1,1 @@
+"""The HTTP API's shared parts, the instance routes and live events."""

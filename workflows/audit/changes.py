@@ -1,0 +1,14 @@
+"""Recording a change to definitions or the directory, in the transaction that makes it."""
+
+from typing import Any
+
+from workflows.audit.models import Change
+from workflows.core import jsontext
+
+
+def record(type: str, subject: str, *, company_id: int | None, user: Any, **detail: Any) -> Change:
+    """`user` is None for a command or host code."""
+    actor = user.get_username() if user else ""
+    return Change.objects.create(
+        type=type, subject=subject, company_id=company_id, actor=actor, detail=jsontext.dumps(detail)
+    )

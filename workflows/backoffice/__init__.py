@@ -1,0 +1,1 @@
+"""Admin screens that span the apps below them."""

@@ -1,0 +1,1 @@
+"""Every rule of the language, with no Django, clock or I/O."""

@@ -1,0 +1,1 @@
+"""Companies, their people and the reference data that workflows read."""

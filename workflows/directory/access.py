@@ -1,0 +1,82 @@
+"""Who belongs to a company, holds a role there, and has a permission there. Every other check builds on these.
+
+Each argument that names a user or company is a primary key or an expression, so that a rule can be a subquery of
+another and the store can compile it once.
+"""
+
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.contrib.auth.models import Group, Permission
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from workflows.directory.models import Company, Membership
+
+
+def _inner(reference: Any) -> Any:
+    """The same reference, as seen from one subquery further in."""
+    return OuterRef(reference) if isinstance(reference, OuterRef) else reference
+
+
+def belongs(user: Any, company: Any) -> Q:
+    """While there is one company everybody belongs to it. From the second on, it takes a membership."""
+    member = Membership.objects.filter(user=user, company=company)
+    return Q(Exists(member)) | ~Q(Exists(Company.objects.exclude(pk=company)))
+
+
+def people(company: Any) -> QuerySet[Any]:
+    """The active users of a company: those who can hold a task in it."""
+    return get_user_model()._default_manager.filter(belongs(OuterRef("pk"), _inner(company)), is_active=True)
+
+
+def _grants() -> tuple[QuerySet[Any], QuerySet[Any], str]:
+    """The rows that give roles in one company, those that give them in all, and the latter's name for the user."""
+    groups = get_user_model()._meta.get_field("groups")
+    return Membership.roles.through.objects.all(), groups.remote_field.through.objects.all(), groups.m2m_field_name()
+
+
+def roles(user: Any, company: Any) -> QuerySet[Group]:
+    """The roles that a user holds in a company, given that they belong to it."""
+    local, everywhere, column = _grants()
+    user, company = _inner(user), _inner(company)
+    return Group.objects.filter(
+        Q(pk__in=local.filter(membership__user=user, membership__company=company).values("group"))
+        | Q(pk__in=everywhere.filter(**{column: user}).values("group"))
+    )
+
+
+def holders(role: Any, company: Any) -> QuerySet[Any]:
+    """The active users who hold the role of this name in a company."""
+    local, everywhere, column = _grants()
+    role, inner = _inner(role), _inner(company)
+    here = local.filter(group__name=role, membership__company=inner).values("membership__user")
+    return people(company).filter(pk__in=here.union(everywhere.filter(group__name=role).values(column), all=True))
+
+
+def companies(user: Any) -> QuerySet[Company]:
+    """The companies in which a user (an object, not a key) may work. A superuser may work in all."""
+    if not user.is_active:
+        return Company.objects.none()
+    if user.is_superuser:
+        return Company.objects.all()
+    return Company.objects.filter(belongs(user.pk, OuterRef("pk")))
+
+
+def permissions(*names: str) -> QuerySet[Permission]:
+    """Permissions by their `app_label.codename`."""
+    match = Q()
+    for name in names:
+        app_label, codename = name.split(".")
+        match |= Q(content_type__app_label=app_label, codename=codename)
+    return Permission.objects.filter(match).order_by()
+
+
+def companies_with(user: Any, *names: str) -> QuerySet[Company]:
+    """The companies in which a user (an object) has any of these permissions, personally or by a role held there."""
+    if user.is_superuser or not user.is_active:
+        return companies(user)
+    wanted = permissions(*names)
+    return companies(user).filter(
+        Exists(user.user_permissions.filter(pk__in=wanted))
+        | Exists(roles(user.pk, OuterRef("pk")).filter(permissions__in=wanted))
+    )

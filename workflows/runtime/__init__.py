@@ -1,0 +1,1 @@
+"""Instances and tasks, and the one path by which they are written."""
