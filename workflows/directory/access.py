@@ -4,6 +4,7 @@ Each argument that names a user or company is a primary key or an expression, so
 another and the store can compile it once.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -13,7 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from workflows.directory.models import Company, Membership
 
 
-def _inner(reference: Any) -> Any:
+def inner(reference: Any) -> Any:
     """The same reference, as seen from one subquery further in."""
     return OuterRef(reference) if isinstance(reference, OuterRef) else reference
 
@@ -24,9 +25,16 @@ def belongs(user: Any, company: Any) -> Q:
     return Q(Exists(member)) | ~Q(Exists(Company.objects.exclude(pk=company)))
 
 
+def belongs_to_any(companies: Collection[int]) -> Q:
+    """A filter for the users, active or not, who belong to one or more of these companies."""
+    if len(companies) == 1:
+        return belongs(OuterRef("pk"), next(iter(companies)))
+    return Q(Exists(Membership.objects.filter(user=OuterRef("pk"), company__in=companies)))
+
+
 def people(company: Any) -> QuerySet[Any]:
     """The active users of a company: those who can hold a task in it."""
-    return get_user_model()._default_manager.filter(belongs(OuterRef("pk"), _inner(company)), is_active=True)
+    return get_user_model()._default_manager.filter(belongs(OuterRef("pk"), inner(company)), is_active=True)
 
 
 def _grants() -> tuple[QuerySet[Any], QuerySet[Any], str]:
@@ -38,7 +46,7 @@ def _grants() -> tuple[QuerySet[Any], QuerySet[Any], str]:
 def roles(user: Any, company: Any) -> QuerySet[Group]:
     """The roles that a user holds in a company, given that they belong to it."""
     local, everywhere, column = _grants()
-    user, company = _inner(user), _inner(company)
+    user, company = inner(user), inner(company)
     return Group.objects.filter(
         Q(pk__in=local.filter(membership__user=user, membership__company=company).values("group"))
         | Q(pk__in=everywhere.filter(**{column: user}).values("group"))
@@ -48,8 +56,8 @@ def roles(user: Any, company: Any) -> QuerySet[Group]:
 def holders(role: Any, company: Any) -> QuerySet[Any]:
     """The active users who hold the role of this name in a company."""
     local, everywhere, column = _grants()
-    role, inner = _inner(role), _inner(company)
-    here = local.filter(group__name=role, membership__company=inner).values("membership__user")
+    role = inner(role)
+    here = local.filter(group__name=role, membership__company=inner(company)).values("membership__user")
     return people(company).filter(pk__in=here.union(everywhere.filter(group__name=role).values(column), all=True))
 
 
@@ -64,7 +72,7 @@ def companies(user: Any) -> QuerySet[Company]:
 
 def permissions(*names: str) -> QuerySet[Permission]:
     """Permissions by their `app_label.codename`."""
-    match = Q()
+    match = Q(pk__in=[])
     for name in names:
         app_label, codename = name.split(".")
         match |= Q(content_type__app_label=app_label, codename=codename)
