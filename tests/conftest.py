@@ -1,0 +1,23 @@
+import pytest
+from django.conf import settings as django_settings
+from hypothesis import HealthCheck, settings
+
+from tests.support import programs
+
+pytest_plugins = ["tests.support.servers", "tests.support.browsers", "tests.support.processes", "tests.support.world"]
+
+settings.register_profile(
+    "signoff", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("signoff")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if request.config.getoption("database") == "postgresql":
+        django_settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql_port")
+
+
+@pytest.fixture
+def wait_until():
+    return programs.wait_until
