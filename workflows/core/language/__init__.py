@@ -1,0 +1,6 @@
+"""The XML language: its description, its reader, the publish checks and the XSD."""
+
+from workflows.core.language.compiler import Compiled, compile_xml, load
+from workflows.core.language.findings import Finding
+
+__all__ = ["Compiled", "Finding", "compile_xml", "load"]

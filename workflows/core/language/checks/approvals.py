@@ -1,0 +1,109 @@
+"""Ways round an approval: a later step that falls to the requester, and values that change once they are approved."""
+
+from collections.abc import Iterator
+
+from workflows.core.graph import Edge, Graph, NodeType, RuleType
+from workflows.core.i18n import gettext as _
+from workflows.core.language import payloads
+from workflows.core.language.builder import Draft
+from workflows.core.language.findings import Place, Report
+from workflows.core.language.forks import Forks
+from workflows.core.language.walks import reach, reverse
+
+
+def check(draft: Draft, forks: Forks, report: Report) -> None:
+    graph = draft.graph
+    for key in _left_to_initiator(graph, forks):
+        message = _(
+            '"%(key)s" comes after an Approval and would fall to the initiator. Give it an <Assignment>; if the '
+            'initiator is meant, <Assignment Type="Initiator"/>.'
+        )
+        report.error(draft.items[key].place, message, key=key)
+    if not (changes := list(_changes(draft))):
+        return
+    approved, unreviewed = _after_approval(graph, forks), _ending_unreviewed(graph, forks)
+    for edge, name, place in changes:
+        if edge.source in approved and edge.target in unreviewed:
+            message = _(
+                'The start field "%(name)s" can change here after an approval, and the request can then end without '
+                'another. Lead back to an Approval, or declare the field with AtStart="false" if it needs none.'
+            )
+            report.error(place, message, name=name)
+
+
+def _left_to_initiator(graph: Graph, forks: Forks) -> list[str]:
+    nodes = graph.nodes
+    # A run that leaves a region has been through all of its branches, not only the one that a path follows.
+    with_approval = reach(
+        (forks.owner[key] for key in forks.owner if nodes[key].gate),
+        lambda fork: [forks.owner[fork]] if fork in forks.owner else [],
+    )
+    joins = {forks.regions[fork].join for fork in with_approval}
+
+    def following(state: tuple[str, bool, bool]) -> Iterator[tuple[str, bool, bool]]:
+        key, with_initiator, approved = state
+        node = nodes[key]
+        if node.assignment:
+            with_initiator = node.assignment.type is RuleType.INITIATOR
+        for edge in node.edges:
+            yield edge.target, with_initiator, approved or node.type is NodeType.APPROVAL or key in joins
+
+    states = reach([(graph.start, True, False)], following)
+    inheriting = (key for key, node in nodes.items() if node.type is NodeType.STANDARD and not node.assignment)
+    return [key for key in inheriting if (key, True, True) in states]
+
+
+def _changes(draft: Draft) -> Iterator[tuple[Edge, str, Place]]:
+    """Each edge that is taken just after a start field changes, with the field and the place that changes it."""
+    graph = draft.graph
+    for node in graph.nodes.values():
+        votes = (node.gate.on_approve, node.gate.on_reject) if node.gate else ()
+        for edge in node.edges:
+            # A vote that edits a start field is an error already.
+            if edge.name not in votes and (name := next(filter(graph.is_start_field, edge.edits), "")):
+                yield edge, name, draft.place(edge)
+        for name, line in payloads.set_keys(node.action):
+            if node.edges and graph.fields and graph.is_start_field(name):
+                yield node.edges[0], name, Place(line, node.key)
+
+
+def _after_approval(graph: Graph, forks: Forks) -> dict[str, str]:
+    """The nodes at which a run can be when some Approval has passed, before them or beside them."""
+    passes = [e for node in graph.nodes.values() if node.gate for e in node.edges if e.name == node.gate.on_approve]
+    # For each region that a pass stays in, the member that holds it: the Approval itself, or an inner Fork.
+    holders = set()
+    for edge in passes:
+        key = edge.source
+        for _level in range(forks.exits(edge) if key in forks.owner else 0):
+            key = forks.owner[key]
+        while key in forks.owner and key not in holders:
+            holders.add(key)
+            key = forks.owner[key]
+    passing: dict[str, set[str]] = {}
+    for key in holders:
+        passing.setdefault(forks.owner[key], set()).add(forks.branch[key])
+    beside = [e for fork, heads in passing.items() for e in graph.nodes[fork].edges if heads != {e.target}]
+    return reach((edge.target for edge in passes + beside), lambda key: (e.target for e in graph.nodes[key].edges))
+
+
+def _ending_unreviewed(graph: Graph, forks: Forks) -> set[str]:
+    """The nodes from which a run can reach an End without entering an Approval."""
+    nodes = graph.nodes
+    approvals = {key for key, node in nodes.items() if node.type is NodeType.APPROVAL}
+    held = forks.held_joins(graph, approvals)
+
+    def following(state: tuple[str, bool]) -> Iterator[tuple[str, bool]]:
+        # `behind_gate`: the run came through a Fork with a branch that has yet to enter its Approval.
+        key, behind_gate = state
+        if key in approvals or (behind_gate and key in held):
+            return
+        if region := forks.regions.get(key):
+            if any(edge.guard is None and edge.target in approvals for edge in nodes[key].edges):
+                return
+            behind_gate = behind_gate or region.join in held
+        for edge in nodes[key].edges:
+            yield edge.target, behind_gate and not forks.exits(edge)
+
+    states = [(key, behind_gate) for key in nodes for behind_gate in (False, True)]
+    ends = (state for state in states if nodes[state[0]].type is NodeType.END)
+    return {key for key, behind_gate in reach(ends, reverse(states, following).__getitem__) if not behind_gate}
