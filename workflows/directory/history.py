@@ -18,7 +18,7 @@ Values = Mapping[str, Any]
 _UNRECORDED = ("password", "last_login", "date_joined")
 
 
-def _name(value: Any) -> Any:
+def name(value: Any) -> Any:
     if isinstance(value, Permission):
         return f"{value.content_type.app_label}.{value.codename}"
     if isinstance(value, get_user_model()):
@@ -29,11 +29,11 @@ def _name(value: Any) -> Any:
 def values(obj: Model) -> dict[str, Any]:
     """What can be edited in an object, with related objects by name."""
     found = {
-        field.name: _name(getattr(obj, field.name))
+        field.name: name(getattr(obj, field.name))
         for field in obj._meta.fields
         if field.editable and not field.primary_key and field.name not in _UNRECORDED
     }
-    found |= {field.name: sorted(map(_name, getattr(obj, field.name).all())) for field in obj._meta.many_to_many}
+    found |= {field.name: sorted(map(name, getattr(obj, field.name).all())) for field in obj._meta.many_to_many}
     if isinstance(obj, Cover):
         found["workflows"] = "all" if obj.all_workflows else sorted(each.definition_id for each in obj.workflows.all())
     return found
@@ -66,7 +66,7 @@ def record(obj: Model, old: Values | None, new: Values | None, by: Any) -> None:
     """Records that an object was added (no `old`), removed (no `new`) or changed, unless nothing differs."""
     if old is None or new is None:
         event(obj, "added" if old is None else "removed", by, old=old, new=new)
-    elif differing := [name for name in new if old[name] != new[name]]:
+    elif differing := [n for n in new if old[n] != new[n]]:
         event(obj, "changed", by, old={n: old[n] for n in differing}, new={n: new[n] for n in differing})
 
 
