@@ -12,6 +12,7 @@ from workflows.core.templates.tree import Block, Branch, Call, Constant, Express
 BLOCKS = ("if", "unless", "each", "with")
 MAX_BLOCK_DEPTH = 32
 # The parser's time goes into the inside of tags, and a repeated tag is read once.
+MAX_TAGS = 5000
 MAX_TAG_CHARACTERS = 100_000
 
 
@@ -77,8 +78,11 @@ class _Builder:
             self._characters += len(tag.body)
             if len(tag.body) > DEFAULT_LIMITS.expression_length:
                 raise TemplateError(_("A tag can hold at most %d characters.") % DEFAULT_LIMITS.expression_length)
-            if self._characters > MAX_TAG_CHARACTERS:
-                raise TemplateError(_("A template's tags can hold at most %d characters in all.") % MAX_TAG_CHARACTERS)
+            if len(self._known) == MAX_TAGS or self._characters > MAX_TAG_CHARACTERS:
+                raise TemplateError(
+                    _("A template can hold at most %(tags)d different tags, of %(characters)d characters in all.")
+                    % {"tags": MAX_TAGS, "characters": MAX_TAG_CHARACTERS}
+                )
             head, arguments, options = grammar.read(tag.body)
             self._known[tag.body] = head, Call(_spelled(head), arguments, options)
         return self._known[tag.body]

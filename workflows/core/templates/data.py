@@ -1,6 +1,6 @@
 """How a template reads and prints plain data. Attributes are never touched."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -31,11 +31,9 @@ def member(value: Any, key: str) -> Any:
     return None
 
 
-def column(value: Any, key: str) -> Any:
-    """Like `member`, but a name after a list gives that field of every row."""
-    if not isinstance(value, LISTS) or key.isdecimal():
-        return member(value, key)
-    cells = (member(row, key) for row in value)
+def column(rows: Iterable[Any], key: str) -> list[Any]:
+    """One field of every row, as a flat list."""
+    cells = (member(row, key) for row in rows)
     return [item for cell in cells for item in (cell if isinstance(cell, LISTS) else [cell])]
 
 
@@ -48,7 +46,7 @@ def is_truthy(value: Any, include_zero: bool = False) -> bool:
     return isinstance(value, Mapping) or bool(value) or (include_zero and is_number(value))
 
 
-def exact(value: int | Decimal | float | str) -> Decimal:
+def exact(value: int | Decimal | float) -> Decimal:
     """A number small enough to write out in full: `1E+999999999` is short only until it is printed."""
     number = Decimal(repr(value) if isinstance(value, float) else value)
     if not number.is_finite() or number.adjusted() >= MAX_DIGITS or int(number.as_tuple().exponent) < -MAX_DIGITS:

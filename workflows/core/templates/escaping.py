@@ -6,6 +6,8 @@ from enum import StrEnum
 from itertools import islice
 from urllib.parse import quote, quote_plus, unquote
 
+from workflows.core import recipients
+from workflows.core.graph import RecipientType
 from workflows.core.i18n import gettext as _
 from workflows.core.templates.data import LISTS, JsonText, as_json, as_text
 from workflows.core.templates.markup import fill_html
@@ -25,11 +27,8 @@ class Escape(StrEnum):
     JSON = "json"
 
 
-_CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029"
-_LINE_BREAKS = re.compile(rf"[{_CONTROLS}]+")
-_EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]++(?:\.[\w-]++)*+")
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _NAMED = re.compile(r"(?:role|user)\s*:\s*", re.IGNORECASE)
-_NAME = re.compile(rf"[^,;{_CONTROLS}]+")
 _ORIGIN = re.compile(r"[^/?#]*+//[^/?#]*+")
 _JSON_PART = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{HOLE}', re.DOTALL)
 _JSON_ESCAPE = re.compile(rf"(\\(?:u[0-9A-Fa-f]{{0,3}})?{HOLE})|\\.", re.DOTALL)
@@ -74,7 +73,16 @@ def _recipients(token: str, values: Iterator[Printed]) -> list[str]:
         candidates = [as_text(item).strip() for item in own[0].value]
     else:
         candidates = [_text(token, iter(own)).strip()]
-    return [prefix + each for each in candidates if (_NAME if prefix else _EMAIL).fullmatch(each)]
+    return [prefix + each for each in candidates if _is_one_recipient(prefix, each)]
+
+
+def _is_one_recipient(prefix: str, text: str) -> bool:
+    if "," in text or ";" in text:
+        return False
+    try:
+        return any(prefix or found.type is RecipientType.ADDRESS for found in recipients.parse(prefix + text))
+    except ValueError:
+        return False
 
 
 def _percent(text: str) -> str:

@@ -32,9 +32,7 @@ def read(body: str) -> tuple[Path, tuple[Expression, ...], dict[str, Expression]
     """The leading path, the arguments and the `name=value` options of a tag."""
     bare = _QUOTED.sub("_", body)
     if re.search(r"\sas\s+\|", bare):
-        raise TemplateError(
-            _("Block parameters (as |name|) are not supported. Use this, @index, @key and ../ instead.")
-        )
+        raise TemplateError(_("Block parameters (as |name|) are not supported. Use this, @index, @key or ../."))
     depth = 0
     for character in bare:
         depth += (character == "(") - (character == ")")

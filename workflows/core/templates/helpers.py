@@ -8,14 +8,16 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import reduce
 from typing import Any
 
+from workflows.core import expressions
 from workflows.core.i18n import gettext as _
-from workflows.core.templates.data import LISTS, MAX_DIGITS, as_json, as_text, column, exact, is_number, member
+from workflows.core.templates.data import LISTS, MAX_DIGITS, as_json, as_text, column, exact, member
 from workflows.core.templates.tree import TemplateError
 
 # Wide enough that no sum or product of two allowed numbers is rounded.
 _EXACT = Context(prec=5 * MAX_DIGITS, rounding=ROUND_HALF_UP)
 _QUOTIENT = Context(prec=28, rounding=ROUND_HALF_UP)
-_NUMERAL = re.compile(r"\s*+[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)\s*+")
+_ALL_DAYS = date.max.toordinal()
+_EQUAL = expressions.parse("@left == @right")
 _DATE_PART = re.compile(r"\[([^\[\]]*+)\]|([A-Za-z%])\2*+")
 
 
@@ -34,16 +36,12 @@ def _is_blank(value: Any) -> bool:
     return value is None or value == ""
 
 
-def _is_numeric(value: Any) -> bool:
-    return is_number(value) or (isinstance(value, str) and bool(_NUMERAL.fullmatch(value)))
-
-
 def _number(value: Any) -> Decimal:
     if _is_blank(value):
         raise TemplateError(_("A number is needed, but the value is empty."))
-    if not _is_numeric(value):
+    if (number := expressions.to_number(value)) is None:
         raise TemplateError(_("“%s” is not a number.") % as_text(value)[:40])
-    return exact(value)
+    return exact(number)
 
 
 def _whole(value: Any, least: int, most: int) -> int:
@@ -76,9 +74,11 @@ def _round(value: Any, places: Any = 0) -> int | Decimal:
 
 
 def _sum(values: Any, field: Any = None) -> int | Decimal:
-    values = values if field is None else column(values, as_text(field))
-    numbers = (_number(value) for value in (values if isinstance(values, LISTS) else [values]) if not _is_blank(value))
-    return _result(reduce(_EXACT.add, numbers, Decimal(0)))
+    """An empty cell is an error, as in SUM(): a misspelt field must not make a total of zero."""
+    if not isinstance(values, LISTS):
+        raise TemplateError(_("A list is needed."))
+    cells = values if field is None else column(values, as_text(field))
+    return _result(reduce(_EXACT.add, map(_number, cells), Decimal(0)))
 
 
 def _format_number(value: Any, places: Any = None, thousands: Any = ",", point: Any = ".") -> str:
@@ -88,28 +88,26 @@ def _format_number(value: Any, places: Any = None, thousands: Any = ",", point: 
     return format(number, ",f").translate({ord(","): as_text(thousands)[:1], ord("."): as_text(point)[:1]})
 
 
-def _moment(value: Any) -> datetime:
-    try:
-        return datetime.fromisoformat(as_text(value).strip())
-    except ValueError:
-        raise TemplateError(_("“%s” is not a date such as 2030-01-31.") % as_text(value)[:40]) from None
+def _moment(value: Any) -> date:
+    if (moment := expressions.to_moment(value)) is None:
+        raise TemplateError(_("“%s” is not a date such as 2030-01-31.") % as_text(value)[:40])
+    return moment
 
 
 def _add_days(value: Any, days: Any) -> str | None:
     if _is_blank(value):
         return None
     try:
-        moment = _moment(value) + timedelta(days=_whole(days, -date.max.toordinal(), date.max.toordinal()))
+        return (_moment(value) + timedelta(days=_whole(days, -_ALL_DAYS, _ALL_DAYS))).isoformat()
     except OverflowError:
         raise TemplateError(_("The date would fall outside the years 1 to 9999.")) from None
-    has_time = len(as_text(value).strip()) > len("2030-01-31")
-    return (moment if has_time else moment.date()).isoformat()
 
 
 def _format_date(value: Any, pattern: Any = "D MMM YYYY") -> str:
     if _is_blank(value):
         return ""
-    moment = _moment(value)
+    given = _moment(value)
+    moment = given if isinstance(given, datetime) else datetime.combine(given, datetime.min.time())
     months = _("January February March April May June July August September October November December")
     short_months = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec")
     parts = {
@@ -140,11 +138,10 @@ def _format_date(value: Any, pattern: Any = "D MMM YYYY") -> str:
 
 
 def _equal(left: Any, right: Any) -> bool:
-    if left is None or right is None:
-        return False
-    if is_number(left) or is_number(right):
-        return _is_numeric(left) and _is_numeric(right) and exact(left) == exact(right)
-    return as_text(left).casefold() == as_text(right).casefold()
+    try:
+        return _EQUAL.holds({"left": left, "right": right})
+    except expressions.Unanswerable:
+        raise TemplateError(_("Only single values can be compared, not lists or objects.")) from None
 
 
 HELPERS: Mapping[str, Helper] = {

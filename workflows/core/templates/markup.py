@@ -81,6 +81,7 @@ def _attribute(found: re.Match[str], values: Iterator[Printed]) -> str:
 
 def _scheme(attribute: str) -> str:
     """The scheme as a browser reads it: after entities, and without tabs, line ends and leading controls."""
-    link = re.sub(r"[\t\n\r]", "", html.unescape(attribute))
+    # `unescape` fails on a numeric entity of thousands of digits.
+    link = re.sub(r"[\t\n\r]", "", html.unescape(re.sub(r"[0-9]+([0-9]{20})", r"\1", attribute)))
     found = re.match(r"[\x00-\x20]*+([A-Za-z][A-Za-z0-9+.-]*+):", link)
     return found[1].lower() if found else ""

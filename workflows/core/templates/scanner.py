@@ -75,6 +75,8 @@ def _tag(source: str, start: int) -> Tag:
                 kind = "else"
             return Tag(kind, body, start, found.end(), bool(found["left"]), bool(found["right"]))
     problem = _("This tag is not closed. Check its braces and quotes, or write \\{{ to print the braces.")
+    if source.startswith("{{{{", start):
+        problem = _("Write a raw block as {{{{raw}}}}…{{{{/raw}}}}.")
     raise located(source, start, len(source), problem)
 
 

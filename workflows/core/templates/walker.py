@@ -57,7 +57,7 @@ class Walker:
         stack = self._loops if path.data else self._scopes
         value = stack[-1 - path.up] if path.up < len(stack) else None
         for key in path.keys:
-            spreads = path.spread and isinstance(value, LISTS)
+            spreads = path.spread and isinstance(value, LISTS) and not key.isdecimal()
             value = column(self._weighed(value), key) if spreads else member(value, key)
         return value
 
