@@ -84,9 +84,8 @@ class Calendar:
 
     @property
     def average_day(self) -> timedelta:
-        return sum((closes - opens for day in self._week for opens, closes in day), _NO_TIME) / sum(
-            map(bool, self._week)
-        )
+        weekly = sum((closes - opens for day in self._week for opens, closes in day), _NO_TIME)
+        return weekly / sum(map(bool, self._week))
 
 
 def _merged(hours: Sequence[tuple[time, time]]) -> list[tuple[timedelta, timedelta]]:

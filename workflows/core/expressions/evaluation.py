@@ -28,6 +28,14 @@ _SHAPES = (list, dict)
 _add = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN).add
 
 
+class Settled(dict[str, Any]):
+    """Variables whose values no longer change, so that a Check on every row sums a list only once."""
+
+    __slots__ = ("totals",)
+    # By the aggregate and the id of its root's value.
+    totals: dict[tuple[tree.Aggregate, int], Decimal | int | Unanswerable]
+
+
 def compile_test(node: tree.Condition) -> Test:
     match node:
         case tree.And(conditions):
@@ -153,16 +161,32 @@ def _reader(operand: tree.Operand) -> Read:
     if isinstance(operand, tree.Literal):
         value = operand.value
         return lambda variables: value
-    path, counts = operand.path, operand.function == "COUNT"
 
     def read(variables: Variables) -> Decimal | int:
-        items = path.read(variables)
-        if not isinstance(items, list):
-            message = _("%(variable)s is %(value)s, but %(function)s needs a list.")
-            raise _unanswerable(path, items, message, function=operand.function)
-        return len(items) if counts else _sum(path, items)
+        return _remembered(operand, variables) if isinstance(variables, Settled) else _total(operand, variables)
 
     return read
+
+
+def _total(aggregate: tree.Aggregate, variables: Variables) -> Decimal | int:
+    items = aggregate.path.read(variables)
+    if not isinstance(items, list):
+        message = _("%(variable)s is %(value)s, but %(function)s needs a list.")
+        raise _unanswerable(aggregate.path, items, message, function=aggregate.function)
+    return len(items) if aggregate.function == "COUNT" else _sum(aggregate.path, items)
+
+
+def _remembered(aggregate: tree.Aggregate, variables: Settled) -> Decimal | int:
+    key = aggregate, id(Path(aggregate.path.parts[:1]).read(variables))
+    if key not in variables.totals:
+        try:
+            variables.totals[key] = _total(aggregate, variables)
+        except Unanswerable as error:
+            variables.totals[key] = error
+    total = variables.totals[key]
+    if isinstance(total, Unanswerable):
+        raise Unanswerable(*total.args)
+    return total
 
 
 def _scalar_reader(operand: tree.Operand) -> Read:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workflows.core.expressions import Expression, Unanswerable
+from workflows.core.expressions.evaluation import Settled
 from workflows.core.fields.problems import Place, Problems
 from workflows.core.graph import Field, FieldType
 from workflows.core.i18n import gettext as _
@@ -19,16 +20,21 @@ def run_checks(
     problems: Problems,
 ) -> None:
     """Adds each failure to `problems`. `changed` is the keys given in a change, or None at a start."""
-    checker = None
-    for field in fields.values():
-        if field.check or field.fields:
-            checker = checker or _Checker(
-                changed, saved_keys, problems, {place[:n] for place in problems for n in range(1, len(place) + 1)}
-            )
-            checker.check(field, _Scope(fields, context, (), built_ins), changed is None or field.name in changed)
+    checked = _checked(fields)
+    if not checked:
+        return
+    broken = {place[:length] for place in problems for length in range(1, len(place) + 1)}
+    checker = _Checker(changed, saved_keys, problems, broken)
+    scope = _Scope(fields, context, (), built_ins)
+    for field in checked:
+        checker.check(field, scope, changed is None or field.name in changed)
 
 
-class _Scope(dict[str, Any]):
+def _checked(fields: Mapping[str, Field]) -> list[Field]:
+    return [field for field in fields.values() if field.check or (field.fields and _checked(field.fields))]
+
+
+class _Scope(Settled):
     """The variables of a Check: one row's values, then those around it, and at last the built-ins."""
 
     __slots__ = ("fields", "outer", "place")
@@ -38,17 +44,16 @@ class _Scope(dict[str, Any]):
         self.fields = fields
         self.place = place
         self.outer = outer
+        self.totals = outer.totals if isinstance(outer, Settled) else {}
 
     def __missing__(self, key: str) -> Any:
         return self.outer[key]
 
     def owner(self, name: str) -> "_Scope":
         """The innermost scope that declares `name`, else the context's."""
-        return (
-            self
-            if name in self.fields or not self.place or not isinstance(self.outer, _Scope)
-            else self.outer.owner(name)
-        )
+        if name not in self.fields and isinstance(self.outer, _Scope):
+            return self.outer.owner(name)
+        return self
 
 
 @dataclass(slots=True)
@@ -65,8 +70,7 @@ class _Checker:
             return
         if field.check and (given or self._reads_change(field.check, scope)):
             self._run(field, field.check, scope)
-        columns = [column for column in field.fields.values() if column.check or column.fields]
-        if columns and isinstance(value, list):
+        if isinstance(value, list) and (columns := _checked(field.fields)):
             for number, row in enumerate(value, 1):
                 inner = _Scope(field.fields, row, (*scope.place, field.name, number), scope)
                 for column in columns:

@@ -130,7 +130,8 @@ def reader(field: Field) -> Callable[[Any], Any]:
     read = _READERS[field.type]
     if field.min is None and field.max is None:
         return read
-    return lambda value: _bounded(field, read(value))
+    sized = field.type in _SIZED
+    return lambda value: _bounded(field, read(value), sized)
 
 
 def _choice(field: Field, value: Any) -> str:
@@ -145,9 +146,9 @@ def _choice(field: Field, value: Any) -> str:
     raise ValueError(_("Must be one of: %(options)s.") % {"options": shown})
 
 
-def _bounded(field: Field, value: Any) -> Any:
+def _bounded(field: Field, value: Any, sized: bool) -> Any:
     # Dates and times are stored in a form whose order as text is their order in time.
-    size = len(value) if field.type in _SIZED else value
+    size = len(value) if sized else value
     if field.min is not None and size < field.min:
         raise ValueError(_bound_messages(field.type)[0] % {"bound": field.min})
     if field.max is not None and size > field.max:

@@ -110,9 +110,11 @@ class Normaliser:
                     continue
             else:
                 size += len(key)
-            # Most values are plain ASCII text: spare them the calls.
+            # Most values are short ASCII text or whole numbers: spare them the calls.
             if type(item) is str and item.isascii() and len(item) < 1000 and "\0" not in item:
                 size += len(item)
+                copy[key] = item
+            elif item is None or (type(item) is int and abs(item) < _TOO_BIG):
                 copy[key] = item
             else:
                 copy[key] = self.copy(item, (*place, key))
