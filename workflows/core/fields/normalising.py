@@ -100,7 +100,8 @@ class Normaliser:
 
     def _object(self, value: Mapping[Any, Any], place: Place) -> dict[str, Any]:
         self._enter(len(value), place)
-        copy, size = {}, 0
+        copy: dict[str, Any] = {}
+        size = 0
         for key, item in value.items():
             if type(key) is not str or not key.isascii() or "\0" in key:
                 if not isinstance(key, str):
