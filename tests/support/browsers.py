@@ -22,7 +22,7 @@ def _marked_running(loop):
 
 
 def _confine(loop, patch):
-    """Playwright leaves its loop marked as running, which stops the ORM and `asyncio.run`. Mark it during calls only."""
+    """Playwright leaves its loop marked as running, which stops the ORM and `asyncio.run`. Confine that to calls."""
     from playwright._impl._sync_base import EventContextManager, EventInfo
     from playwright.sync_api import _generated
 

@@ -26,8 +26,9 @@ class Job(models.Model):
     died_at = models.DateTimeField(_("died at"), null=True)
 
     class Meta:
-        verbose_name = _("job")
-        verbose_name_plural = _("jobs")
+        # The admin lists no others.
+        verbose_name = _("failed job")
+        verbose_name_plural = _("failed jobs")
         default_permissions = ()
         # An insert touches one of the two.
         indexes = [

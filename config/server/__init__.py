@@ -1,0 +1,1 @@
+"""What only the stand-alone product needs: `serve` and the health check."""

@@ -1,0 +1,61 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from config.address import settings_for
+from config.secret import kept_secret
+
+
+def read_settings(signoff, **env):
+    code = "import json, config.settings as s; print(json.dumps(vars(s), default=str))"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code], env=signoff.env | env))
+
+
+def test_the_defaults_need_nothing_installed(signoff):
+    found = read_settings(signoff)
+    assert found["DATABASES"]["default"]["NAME"] == str(signoff.folder / "data" / "signoff.sqlite3")
+    assert found["CELERY_BROKER_URL"] == "memory://"
+    assert not (found["DEBUG"] or found["SIGNOFF_EMAIL_CONFIGURED"] or found["SESSION_COOKIE_SECURE"])
+    assert found["SECRET_KEY"] == read_settings(signoff)["SECRET_KEY"]
+
+
+def test_the_environment_is_read(signoff):
+    found = read_settings(
+        signoff,
+        SIGNOFF_URL="https://Signoff.example.com:443/",
+        EMAIL_URL="smtp+tls://me:p%40ss@mail.example.com",
+        REDIS_URL="redis://127.0.0.1:1/2",
+        SIGNOFF_WEBHOOK_ALLOWED_HOSTS="ERP.internal, hr.internal,",
+    )
+    assert found["CSRF_TRUSTED_ORIGINS"] == ["https://signoff.example.com"]
+    assert found["SESSION_COOKIE_SECURE"] and found["CSRF_COOKIE_SECURE"] and found["SIGNOFF_EMAIL_CONFIGURED"]
+    assert (found["EMAIL_PORT"], found["EMAIL_HOST_PASSWORD"], found["EMAIL_USE_TLS"]) == (587, "p@ss", True)
+    assert found["DEFAULT_FROM_EMAIL"] == "Signoff <signoff@signoff.example.com>"
+    assert found["SIGNOFF_WEBHOOK_ALLOWED_HOSTS"] == ["erp.internal", "hr.internal"]
+    assert "PubSub" in found["CHANNEL_LAYERS"]["default"]["BACKEND"]
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "EMAIL_URL"])
+def test_a_wrong_url_is_named_without_its_password(signoff, name):
+    result = signoff.run("check", **{name: "mysql://me:hunter2@localhost"})
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"signoff: {name} must be")
+    assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize("url", ["example.com", "ftp://example.com", "http://", "http://a:b", "http://a/b", "http://["])
+def test_a_wrong_address_is_refused(url):
+    with pytest.raises(ImproperlyConfigured, match="SIGNOFF_URL"):
+        settings_for(url)
+
+
+def test_racers_agree_on_one_private_key(tmp_path):
+    with ThreadPoolExecutor(16) as pool:
+        [key] = set(pool.map(kept_secret, [tmp_path / "key"] * 16))
+    [file] = tmp_path.iterdir()
+    assert len(key) >= 50
+    assert file.stat().st_mode & 0o777 == 0o600
