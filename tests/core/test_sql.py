@@ -24,8 +24,8 @@ def test_parameters_are_found_outside_quotes_and_comments(text, names):
 
 def test_statements_keep_the_places_of_their_parameters():
     first, second = sql.parse("UPDATE t SET a = ';' WHERE id = @EntityId;; SELECT @centre.owner, 1; -- done").statements
-    assert first == sql.Statement(("UPDATE t SET a = ';' WHERE id =", ""), (("EntityId",),))
-    assert second == sql.Statement(("SELECT", ", 1"), (("centre", "owner"),))
+    assert first == sql.Statement(("UPDATE t SET a = ';' WHERE id =", ""), (("EntityId",),), {"t"}, writes=True)
+    assert second == sql.Statement(("SELECT", ", 1"), (("centre", "owner"),), set(), writes=False)
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ _COMMENT_MARK = re.compile(r"/\*|\*/")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 _DATA_STATEMENTS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "WITH"})
+_WRITING = frozenset({"INTO", "UPDATE", "DELETE"})
 _PROTECTED_PREFIXES = ("auth_", "authtoken_", "django_", "guardian_", "signoff_")
 # The catalogues, and functions that change the session, reach files or other servers, or run text as SQL.
 _SYSTEM = re.compile(
@@ -53,6 +54,10 @@ class Statement:
 
     pieces: tuple[str, ...]
     paths: tuple[tuple[str, ...], ...]
+    # Each name, in lower case, that stands where a table can.
+    tables: frozenset[str]
+    # False only when it certainly changes nothing.
+    writes: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +65,6 @@ class Script:
     statements: tuple[Statement, ...]
     # The first name of each parameter's path.
     parameters: frozenset[str]
-    # Each name, in lower case, that stands where a table can.
     tables: frozenset[str]
 
 
@@ -99,16 +103,49 @@ def parse(text: str) -> Script:
             groups.append([])
         else:
             groups[-1].append(token)
-    statements, tables = [], set[str]()
-    for group in groups:
-        if tokens := [token for token in group if token.kind != "space"]:
-            _check_kind(tokens)
-            tables.update(_tables(tokens))
-            statements.append(_statement(group))
+    statements = tuple(_statement(group) for group in groups if any(token.kind != "space" for token in group))
     if not statements:
         raise SqlError(_("The SQL holds no statement."))
     parameters = frozenset(path[0] for statement in statements for path in statement.paths)
-    return Script(tuple(statements), parameters, frozenset(tables))
+    return Script(statements, parameters, frozenset(table for statement in statements for table in statement.tables))
+
+
+@lru_cache(maxsize=1024)
+def columns_met(statement: Statement) -> tuple[str, ...]:
+    """For each parameter, the column (in lower case) that it is compared with or written to. Empty if none is plain."""
+    tokens = [token for token in _scan(" @p ".join(statement.pieces)) if token.kind != "space"]
+    words = [(text if kind != "quoted" else re.sub(r"\W", "", text)).lower() for kind, text in tokens] + ["", ""]
+    inserted: list[str] = []
+    if "into" in words and "(" in (head := words[words.index("into") :][:5]):
+        start = words.index("into") + head.index("(") + 1
+        inserted = words[start : words.index(")", start) : 2]
+    # For each open parenthesis: the word before it, the column of its IN, and its commas so far.
+    openers, listed, commas, met = ["values"], [""], [0], []
+    for at, word in enumerate(words):
+        if word == "(":
+            openers.append(words[at - 1])
+            listed.append(words[at - 3 if words[at - 2] == "not" else at - 2] if words[at - 1] == "in" else "")
+            commas.append(0)
+        elif word == ")":
+            del openers[-1], listed[-1], commas[-1]
+        elif word in (",", "select"):
+            commas[-1] = commas[-1] + 1 if word == "," else 0
+        elif word == "@p":
+            in_row = words[at - 1] in ("(", ",", "select") and openers[-1] in ("values", ",")
+            column = inserted[commas[-1]] if in_row and commas[-1] < len(inserted) else listed[-1]
+            met.append(_compared(words, at, -1) or _compared(words, at, 1) or column)
+    return tuple(met)
+
+
+def _compared(words: list[str], at: int, step: int) -> str:
+    other = at + step
+    while words[other] in ("=", "<", ">", "!"):
+        other += step
+    if other == at + step:
+        return ""
+    while step > 0 and words[other + 1] == ".":
+        other += 2
+    return words[other]
 
 
 def _scan(text: str) -> Iterator[_Token]:
@@ -196,6 +233,10 @@ def _tables(tokens: list[_Token]) -> Iterator[str]:
 
 
 def _statement(tokens: list[_Token]) -> Statement:
+    significant = [token for token in tokens if token.kind != "space"]
+    _check_kind(significant)
+    tables = frozenset(_tables(significant))
+    writes = any(token.text.upper() in _WRITING for token in significant)
     pieces: list[list[str]] = [[]]
     paths = []
     for kind, text in tokens:
@@ -204,4 +245,4 @@ def _statement(tokens: list[_Token]) -> Statement:
             pieces.append([])
         else:
             pieces[-1].append(text)
-    return Statement(tuple("".join(piece).strip() for piece in pieces), tuple(paths))
+    return Statement(tuple("".join(piece).strip() for piece in pieces), tuple(paths), tables, writes)

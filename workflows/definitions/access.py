@@ -1,11 +1,14 @@
 """Who may do what with a definition: by a company-wide permission, or by a grant on the definition itself."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
-from workflows.definitions.models import Definition, DefinitionGroupPermission, DefinitionUserPermission
+from workflows.core.errors import Refused
+from workflows.definitions.models import Definition, DefinitionGroupPermission, DefinitionUserPermission, StarterRole
 from workflows.directory import access
 
 
@@ -19,20 +22,65 @@ class Right(StrEnum):
     AUDIT = "signoff_definitions.audit_definition"
     PUBLISH_SQL = "signoff_definitions.publish_sql"
 
+    @property
+    def verb(self) -> str:
+        return self.name.lower()
+
+
+# Any of these lets a person read a definition's XML and history.
+READING = (Right.VIEW, Right.CHANGE, Right.PUBLISH, Right.MANAGE, Right.AUDIT)
+
 
 def permitted(user: Any, *rights: Right) -> QuerySet[Definition]:
     """The definitions on which a user has any of these rights. A grant counts only in a company of the user's."""
-    definitions = Definition.objects.filter(company__in=access.companies(user))
-    if user.is_superuser:
-        return definitions
-    granted = {"content_object": OuterRef("pk"), "permission__in": access.permissions(*rights)}
-    roles = access.roles(user.pk, OuterRef(OuterRef("company")))
-    return definitions.filter(
-        Q(company__in=access.companies_with(user, *rights))
-        | Exists(DefinitionUserPermission.objects.filter(user=user, **granted))
-        | Exists(DefinitionGroupPermission.objects.filter(group__in=roles, **granted))
-    )
+    return _within_reach(user, lambda: _holds(user, *rights))
+
+
+def startable(user: Any) -> QuerySet[Definition]:
+    """What a user may start now: the active, published definitions whose StartableBy or start permission allows it."""
+    return _within_reach(user, lambda: _starts(user)).filter(is_active=True, live__isnull=False)
+
+
+def visible(user: Any) -> QuerySet[Definition]:
+    """The definitions that a user may know of, by any right or by StartableBy."""
+    return _within_reach(user, lambda: _starts(user, *READING))
 
 
 def may(user: Any, right: Right, definition_id: int) -> bool:
     return permitted(user, right).filter(pk=definition_id).exists()
+
+
+def require(user: Any, definition: Definition, *rights: Right) -> None:
+    """Refuses unless the user has any of the rights. None, for a command or host code, has them all."""
+    if user is None or permitted(user, *rights).filter(pk=definition.pk).exists():
+        return
+    if not visible(user).filter(pk=definition.pk).exists():
+        raise Refused("not_found", _("There is no such workflow."))
+    message = _("You need the %(right)s permission on %(name)s.")
+    raise Refused("forbidden", message % {"right": rights[0].verb, "name": definition})
+
+
+def _within_reach(user: Any, rule: Callable[[], Q]) -> QuerySet[Definition]:
+    if not user.is_active:
+        return Definition.objects.none()
+    definitions = Definition.objects.filter(company__in=access.companies(user))
+    return definitions if user.is_superuser else definitions.filter(rule())
+
+
+def _roles(user: Any) -> QuerySet[Any]:
+    """The user's roles in the definition's company, for use inside one subquery."""
+    return access.roles(user.pk, OuterRef(OuterRef("company")))
+
+
+def _holds(user: Any, *rights: Right) -> Q:
+    granted = {"content_object": OuterRef("pk"), "permission__in": access.permissions(*rights)}
+    return (
+        Q(company__in=access.companies_with(user, *rights))
+        | Exists(DefinitionUserPermission.objects.filter(user=user, **granted))
+        | Exists(DefinitionGroupPermission.objects.filter(group__in=_roles(user), **granted))
+    )
+
+
+def _starts(user: Any, *other_rights: Right) -> Q:
+    named = StarterRole.objects.filter(definition=OuterRef("pk"), name__in=_roles(user).values("name"))
+    return Q(startable_by_everyone=True) | Exists(named) | _holds(user, Right.START, *other_rights)

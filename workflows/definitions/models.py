@@ -1,5 +1,8 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from workflows.directory.models import Company
@@ -13,13 +16,16 @@ class Definition(models.Model):
     entity_type = models.CharField(max_length=200, blank=True)
     category = models.CharField(max_length=200, blank=True)
     is_active = models.BooleanField(
-        "active", default=True, help_text="An inactive workflow cannot be started. Running requests go on."
+        _("active"), default=True, help_text=_("An inactive workflow cannot be started. Running requests go on.")
     )
     draft = models.ForeignKey("Version", models.PROTECT, null=True, blank=True, related_name="+")
     live = models.ForeignKey("Version", models.PROTECT, null=True, blank=True, related_name="+")
+    # With `starter_roles`, the live version's StartableBy.
+    startable_by_everyone = models.BooleanField(default=False, editable=False)
 
     class Meta:
-        verbose_name = "workflow"
+        verbose_name = _("workflow")
+        verbose_name_plural = _("workflows")
         constraints = [
             models.UniqueConstraint(fields=["name", "company"], name="signoff_definition_name"),
             models.UniqueConstraint(fields=["slug", "company"], name="signoff_definition_slug"),
@@ -35,6 +41,28 @@ class Definition(models.Model):
     def __str__(self) -> str:
         return self.label or self.name
 
+    @property
+    def head(self) -> "Version | None":
+        """The version that an editor works on."""
+        return self.draft or self.live
+
+    @property
+    def subject(self) -> str:
+        """How the record of changes names it."""
+        return f"definition:{self.pk}"
+
+
+class VersionQuerySet(models.QuerySet["Version"]):
+    def update(self, **values: Any) -> int:
+        if values.keys() - {"published_at", "author", "author_name"}:
+            raise TypeError("A version cannot be changed. Save a new one.")
+        return super().update(**values)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        if self.filter(published_at__isnull=False).exists():
+            raise TypeError("A published version cannot be deleted.")
+        return super().delete()
+
 
 class Version(models.Model):
     """Immutable XML, named by its SHA-256."""
@@ -49,12 +77,56 @@ class Version(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, blank=True)
 
+    objects = VersionQuerySet.as_manager()
+
     class Meta:
+        # The rights on a definition cover its versions.
+        default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["definition", "number"], name="signoff_version_number")]
         indexes = [models.Index(fields=["hash"], name="signoff_version_hash")]
 
     def __str__(self) -> str:
-        return f"{self.definition} v{self.number}"
+        return f"{self.definition.name} v{self.number}"
+
+    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise TypeError("A version cannot be changed. Save a new one.")
+        super().save(**kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        return Version.objects.filter(pk=self.pk).delete()
+
+
+class StarterRole(models.Model):
+    """A role in the live version's StartableBy. It is kept by name, since the role may be made later."""
+
+    definition = models.ForeignKey(Definition, models.CASCADE, related_name="starter_roles")
+    name = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Trigger(models.Model):
+    """An event or a schedule that starts an active definition's live version. Each has one row, however often named."""
+
+    definition = models.ForeignKey(Definition, models.CASCADE, related_name="triggers")
+    event = models.TextField(blank=True, help_text="Casefolded.")
+    cron = models.TextField(blank=True)
+    next_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["event"], name="signoff_trigger_event"),
+            models.Index(fields=["next_at"], name="signoff_trigger_due"),
+        ]
+
+    def __str__(self) -> str:
+        return self.event or self.cron
 
 
 class DefinitionUserPermission(UserObjectPermissionBase):
