@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "workflows.backoffice",
     "workflows.api",
     "workflows.runtime",
+    "workflows.attachments",
     "workflows.definitions",
     "workflows.directory",
     "workflows.audit",
@@ -126,6 +127,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "guardian.backends.ObjectPermissionBackend"]
 ANONYMOUS_USER_NAME = None
+LOGIN_URL = LOGOUT_REDIRECT_URL = "signoff:login"
+LOGIN_REDIRECT_URL = "signoff:inbox"
 
 USE_TZ = True
 TIME_ZONE = _text("TIME_ZONE", "UTC")
@@ -153,10 +156,10 @@ if _redis_url:
 else:
     _layer = {"BACKEND": "channels.layers.InMemoryChannelLayer"}
     # The in-memory broker is polled, so this is how late a job may start.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.02}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01}
 CHANNEL_LAYERS = {"default": _layer}
 
-CELERY_BROKER_URL = _redis_url or "memory://"
+CELERY_BROKER_URL = _redis_url or "memory://localhost"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "signoff"

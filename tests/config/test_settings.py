@@ -18,7 +18,7 @@ def read_settings(signoff, **env):
 def test_the_defaults_need_nothing_installed(signoff):
     found = read_settings(signoff)
     assert found["DATABASES"]["default"]["NAME"] == str(signoff.folder / "data" / "signoff.sqlite3")
-    assert found["CELERY_BROKER_URL"] == "memory://"
+    assert found["CELERY_BROKER_URL"] == "memory://localhost"
     assert not (found["DEBUG"] or found["SIGNOFF_EMAIL_CONFIGURED"] or found["SESSION_COOKIE_SECURE"])
     assert found["SECRET_KEY"] == read_settings(signoff)["SECRET_KEY"]
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
+from django.utils.timesince import timesince
 
 from workflows.jobs.models import Job, Lane
 from workflows.jobs.registry import Service, handlers, services
@@ -20,6 +21,13 @@ class Row:
     service: Service | None
     jobs: Counter[str]
     backlog: int | None
+
+    @property
+    def period(self) -> str:
+        if self.service is None:
+            return ""
+        now, seconds = timezone.now(), self.service.every.total_seconds()
+        return f"{seconds:g} s" if seconds < 60 else timesince(now - self.service.every, now)
 
 
 def lane_names() -> list[str]:

@@ -62,11 +62,12 @@ def run_lane(lane: str) -> None:
 def sweep() -> None:
     if not migrated():
         return
-    lanes = {each.lane for each in _runnable()}
-    for lane in lanes - {"default"}:
+    # One lane is spared a second trip through the broker: the default one if it is due, as live updates wait there.
+    lanes = sorted({each.lane for each in _runnable()}, key=lambda lane: lane != "default")
+    for lane in lanes[1:]:
         wakeups.publish("signoff.run_lane", lane)
-    if "default" in lanes:
-        run_lane("default")  # Live updates wait here, so it is spared a second trip through the broker.
+    if lanes:
+        run_lane(lanes[0])
 
 
 def start_service(name: str) -> None:

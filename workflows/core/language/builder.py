@@ -95,7 +95,11 @@ def _field(item: Item, report: Report) -> Field:
 
 
 def _fields(items: list[Item], report: Report) -> dict[str, Field]:
-    return {item.text("Name"): _field(item, report) for item in items if item.text("Name")}
+    found: dict[str, Field] = {}
+    for item in items:
+        if name := item.text("Name"):
+            found.setdefault(name, _field(item, report))
+    return found
 
 
 def _rule(item: Item, report: Report) -> Rule:

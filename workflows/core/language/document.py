@@ -14,22 +14,27 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LOST = "\N{REPLACEMENT CHARACTER}"
 
 
+def _decode(source: bytes) -> str:
+    # JSON and XML mark the Unicode encodings alike; only the others need the declaration. Punycode is no encoding
+    # of files, and takes quadratic time.
+    declared = _ENCODING.match(source[:300].decode("latin-1"))
+    legacy = declared[2] if declared and not re.search("(?i)utf|puny", declared[2]) else ""
+    try:
+        return source.decode(legacy or json.detect_encoding(source), "replace")
+    except (LookupError, UnicodeError):
+        return source.decode("ascii", "replace")
+
+
 def to_text(source: bytes | str) -> str:
     """The source as text that a database can hold and that may be saved as UTF-8. Its lines keep their numbers."""
-    if isinstance(source, bytes):
-        # JSON and XML mark the Unicode encodings alike; only the others need the declaration.
-        declared = _ENCODING.match(source[:300].decode("latin-1"))
-        legacy = declared[2] if declared and not declared[2].lower().startswith(("utf", "puny")) else ""
-        try:
-            source = source.decode(legacy or json.detect_encoding(source), "replace")
-        except (LookupError, UnicodeError):
-            source = source.decode("ascii", "replace")
-    text = source.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")
+    text = _decode(source) if isinstance(source, bytes) else source
+    text = text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")
     text = _ENCODING.sub(lambda found: found[0] if found[2].lower() == "utf-8" else found[1] + "UTF-8", text)
     return _UNSTORABLE.sub(_LOST, text)
 
 
 def check_characters(text: str, report: Report) -> None:
+    """Looks at the text, not the bytes, so that a draft saved with a lost character cannot be published later."""
     if (position := text.find(_LOST)) >= 0:
         report.error(
             Place(text.count("\n", 0, position) + 1),

@@ -30,7 +30,7 @@ class Region:
 class Forks:
     # By Fork, inner regions first.
     regions: dict[str, Region] = field(default_factory=dict)
-    # For each node in a region: the innermost Fork, and the node with which its branch begins.
+    # For each node in a region, inner ones first: the innermost Fork, and the node with which its branch begins.
     owner: dict[str, str] = field(default_factory=dict)
     branch: dict[str, str] = field(default_factory=dict)
     # How many regions are open when a run arrives at a node, and when it leaves.
@@ -39,6 +39,13 @@ class Forks:
 
     def exits(self, edge: Edge) -> int:
         return self.leaving[edge.source] - self.arriving[edge.target]
+
+    def anchor(self, edge: Edge) -> str:
+        """What stands for the edge in the innermost region that it stays in: its source, or the last Fork it leaves."""
+        key = edge.source
+        for _level in range(self.exits(edge) if key in self.owner else 0):
+            key = self.owner[key]
+        return key
 
     def mark(self, graph: Graph) -> Graph:
         """The graph with each edge's `exits` set."""

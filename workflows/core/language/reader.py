@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from lxml import etree
 
@@ -184,7 +184,7 @@ class _Reader:
 
 
 def _line(element: etree._Element) -> int:
-    return element.sourceline or 1
+    return cast(int, element.sourceline)
 
 
 def read(root: etree._Element, limits: Limits, report: Report) -> Item | None:

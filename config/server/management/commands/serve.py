@@ -13,6 +13,7 @@ from django.db import connection
 
 from config.address import bracketed, settings_for
 from config.server.background import worker_and_beat
+from workflows.conf import site_url
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -75,7 +76,7 @@ class Command(BaseCommand):
         for number in _SIGNALS:
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         with worker_and_beat():
-            public = "" if address == settings.SIGNOFF_URL else f" for {settings.SIGNOFF_URL}"
+            public = "" if address == site_url() else f" for {site_url()}"
             self.stdout.write(f"Signoff is listening on {address}{public} (Ctrl-C stops it)")
             self.stdout.flush()
             server.run([listener])

@@ -1,5 +1,6 @@
 """Ways round an approval: a later step that falls to the requester, and values that change once they are approved."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from workflows.core.graph import Edge, Graph, NodeType, RuleType
@@ -22,8 +23,10 @@ def check(draft: Draft, forks: Forks, report: Report) -> None:
     if not (changes := list(_changes(draft))):
         return
     approved, unreviewed = _after_approval(graph, forks), _ending_unreviewed(graph, forks)
+    exposed, delayed = _beside_a_way_out(graph, forks, unreviewed), _short_of_approval(graph)
     for edge, name, place in changes:
-        if edge.source in approved and edge.target in unreviewed:
+        overtaken = edge.target in delayed and forks.anchor(edge) in exposed
+        if edge.source in approved and (edge.target in unreviewed or overtaken):
             message = _(
                 'The start field "%(name)s" can change here after an approval, and the request can then end without '
                 'another. Lead back to an Approval, or declare the field with AtStart="false" if it needs none.'
@@ -33,7 +36,7 @@ def check(draft: Draft, forks: Forks, report: Report) -> None:
 
 def _left_to_initiator(graph: Graph, forks: Forks) -> list[str]:
     nodes = graph.nodes
-    # A run that leaves a region has been through all of its branches, not only the one that a path follows.
+    # A run that passes a Join has been through all of its branches, not only the one that a path follows.
     with_approval = reach(
         (forks.owner[key] for key in forks.owner if nodes[key].gate),
         lambda fork: [forks.owner[fork]] if fork in forks.owner else [],
@@ -73,9 +76,7 @@ def _after_approval(graph: Graph, forks: Forks) -> dict[str, str]:
     # For each region that a pass stays in, the member that holds it: the Approval itself, or an inner Fork.
     holders = set()
     for edge in passes:
-        key = edge.source
-        for _level in range(forks.exits(edge) if key in forks.owner else 0):
-            key = forks.owner[key]
+        key = forks.anchor(edge)
         while key in forks.owner and key not in holders:
             holders.add(key)
             key = forks.owner[key]
@@ -107,3 +108,27 @@ def _ending_unreviewed(graph: Graph, forks: Forks) -> set[str]:
     states = [(key, behind_gate) for key in nodes for behind_gate in (False, True)]
     ends = (state for state in states if nodes[state[0]].type is NodeType.END)
     return {key for key, behind_gate in reach(ends, reverse(states, following).__getitem__) if not behind_gate}
+
+
+def _beside_a_way_out(graph: Graph, forks: Forks, unreviewed: set[str]) -> set[str]:
+    """The nodes beside a branch that can leave its region for one of `unreviewed`, and so cancel them."""
+    levels: Counter[str] = Counter()
+    leaving = defaultdict(set)
+    for key, fork in forks.owner.items():
+        # A change reopens an open gate, so a way out of an Approval is taken on the new values.
+        edges = () if graph.nodes[key].gate else graph.nodes[key].edges
+        if most := max([levels[key], *(forks.exits(edge) for edge in edges if edge.target in unreviewed)]):
+            leaving[fork].add(forks.branch[key])
+            levels[fork] = max(levels[fork], most - 1)
+    exposed = set()
+    for key, fork in reversed(forks.owner.items()):
+        if fork in exposed or not leaving[fork] <= {forks.branch[key]}:
+            exposed.add(key)
+    return exposed
+
+
+def _short_of_approval(graph: Graph) -> dict[str, str]:
+    """The nodes from which a run may come to rest before it has entered an Approval."""
+    routing = {key for key, node in graph.nodes.items() if node.type in (NodeType.DECISION, NodeType.FORK)}
+    before = reverse(routing, lambda key: (edge.target for edge in graph.nodes[key].edges))
+    return reach((key for key, node in graph.nodes.items() if key not in routing and not node.gate), before.__getitem__)

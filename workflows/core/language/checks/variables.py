@@ -48,8 +48,8 @@ def check(draft: Draft, report: Report) -> None:
             for item in section.walk():
                 scope.attributes(item)
     for edge in draft.edges():
-        if edge.sql and (item := draft.transitions[id(edge)].first("Sql")):
-            scope.text(Content.SQL, edge.sql, item.place)
+        if edge.sql and (statement := draft.transitions[id(edge)].first("Sql")):
+            scope.text(Content.SQL, edge.sql, statement.place)
     for key, action in actions:
         for content, text, line in payloads.texts(action):
             scope.text(content, text, Place(line, key))
@@ -80,7 +80,7 @@ class _Scope:
     def fields(self, items: list[Item], declared: Mapping[str, Field]) -> None:
         for item in items:
             self.attributes(item)
-            if item.children and (field := declared.get(item.text("Name"))) and field.line == item.place.line:
+            if item.children and (field := declared.get(item.text("Name"))):
                 outer = self.known
                 self.known = ChainMap(dict(field.fields), outer or {})
                 self.fields(item.children, field.fields)
@@ -104,7 +104,7 @@ class _Scope:
 
     def paths(self, paths: Iterable[Path], place: Place) -> None:
         for path in paths:
-            known = self.known
+            known: Mapping[str, Field] | None = self.known
             for depth, part in enumerate(path.parts):
                 if known is None:
                     break

@@ -30,10 +30,11 @@ class Command(BaseCommand):
         parser.add_argument("files", nargs="+", metavar="FILE")
 
     def handle(self, *args: Any, files: list[str], **options: Any) -> None:
-        errors = 0
+        errors, encoding = 0, getattr(self.stdout, "encoding", None) or "utf-8"
         for path in files:
             for finding in _findings(path):
-                self.stdout.write(f"{path}:{finding}")
+                # A finding quotes the file, whose characters a terminal or a Windows pipe may lack.
+                self.stdout.write(f"{path}:{finding}".encode(encoding, "backslashreplace").decode(encoding))
                 errors += finding.level == "error"
         if errors:
             raise CommandError(ngettext("%(count)d error.", "%(count)d errors.", errors) % {"count": errors})

@@ -1,0 +1,1 @@
+"""Signing in, and what people set for themselves."""

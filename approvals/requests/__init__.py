@@ -1,0 +1,1 @@
+"""What requesters use: the catalogue, forms and their own requests."""

@@ -1,0 +1,1 @@
+"""What a host project needs to take Signoff in as a whole."""

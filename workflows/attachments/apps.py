@@ -1,0 +1,7 @@
+from django.apps import AppConfig
+
+
+class AttachmentsConfig(AppConfig):
+    name = "workflows.attachments"
+    label = "signoff_attachments"
+    default_auto_field = "django.db.models.BigAutoField"

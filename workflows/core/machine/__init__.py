@@ -1,0 +1,7 @@
+"""The decision function: `step` holds every rule about what a command does to an instance."""
+
+from workflows.core.machine.dispatch import step
+from workflows.core.machine.options import Option, options
+from workflows.core.machine.turn import Job, JobKind, Turn
+
+__all__ = ["Job", "JobKind", "Option", "Turn", "options", "step"]

@@ -1,0 +1,127 @@
+"""Commands on the instance as a whole: start, change its values, comment, cancel, and mark it as retried."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from workflows.core.commands import Cancel, Comment, MarkRetried, Start, Update
+from workflows.core.errors import Refused
+from workflows.core.events import EventType
+from workflows.core.i18n import gettext as _
+from workflows.core.machine import flow, values, visits
+from workflows.core.machine.turn import JobKind, Turn
+from workflows.core.state import Status
+
+
+def may_start(turn: Turn, *, needs_permission: bool) -> bool:
+    graph, actor = turn.graph, turn.actor
+    if actor is None:
+        return True
+    invited = actor.active and (graph.startable_by_everyone or not graph.startable_by_roles.isdisjoint(actor.roles))
+    return (invited and not needs_permission) or turn.world.may("start")
+
+
+def start(turn: Turn, command: Start) -> None:
+    origin = turn.state.origin
+    if not command.authorised:
+        if origin.initiator and not turn.by_initiator:
+            require_manager(turn)
+        elif not may_start(turn, needs_permission=command.needs_permission):
+            raise Refused("forbidden", _("You need the permission to start this workflow, or to name its record."))
+    people = [person.id for person in (origin.initiator, turn.actor and turn.actor.person) if person]
+    turn.state.authors = list(dict.fromkeys([*people, *command.authors]))
+    given = {} if command.context is None else command.context
+    if command.event and not _triggered(turn, command.event, given):
+        return
+    if (binding := turn.graph.binding) and binding.fields and isinstance(given, Mapping):
+        if not origin.entity_id or (bound := values.read_record(turn, binding)) is None:
+            detail = _("This workflow reads its values from a record. Give the entity id of one that exists.")
+            raise Refused("invalid", detail, errors={"entity_id": detail})
+        given = {**given, **bound}
+    turn.context = values.clean(turn, given, at_start=True)
+    turn.revision += 1
+    turn.emit(EventType.STARTED, turn.graph.start, {"initiator": origin.initiator}, {"context": turn.context})
+    flow.begin(turn)
+
+
+def _triggered(turn: Turn, event: str, data: Any) -> bool:
+    turn.context = dict.fromkeys(turn.graph.fields or ()) | data
+    start = turn.graph.nodes[turn.graph.start]
+    return any(t.event.casefold() == event.casefold() and turn.holds(t.when, start) for t in turn.graph.triggers)
+
+
+def require_manager(turn: Turn) -> None:
+    if not turn.manages:
+        raise Refused("forbidden", _("This needs the permission to manage this workflow."))
+
+
+def record_changed(turn: Turn) -> bool:
+    """Checks the bound record, which stays locked. If it has changed, the request goes round again and is refused."""
+    binding = turn.graph.binding
+    if not (binding and binding.fields and (changes := values.refresh(turn, binding))):
+        return False
+    values.record(turn, "", changes, "record")
+    _restart(turn)
+    detail = _("The record has changed ({keys}), so the request has started again with the new values.")
+    turn.refusal = Refused("stale", detail.format(keys=", ".join(changes)), changes=changes)
+    return True
+
+
+def _restart(turn: Turn) -> None:
+    turn.emit(EventType.RESTARTED, turn.graph.start)
+    flow.begin(turn)
+
+
+def update(turn: Turn, command: Update) -> None:
+    require_manager(turn)
+    visits.require_active(turn)
+    context = values.clean(turn, command.data)
+    binding = turn.graph.binding
+    if binding and (bound := [key for key in binding.fields if key in command.data]):
+        detail = _("{keys} comes from the bound record. Change it there.").format(keys=", ".join(bound))
+        raise Refused("invalid", detail, errors=dict.fromkeys(bound, detail))
+    again = values.record(turn, "", values.replace(turn, context, command.data), "update", command.reason)
+    if again:
+        values.add_author(turn)
+    if binding and binding.fields:
+        again |= values.record(turn, "", values.refresh(turn, binding), "record")
+    if again:
+        _restart(turn)
+
+
+def comment(turn: Turn, command: Comment) -> None:
+    turn.emit(EventType.COMMENTED, content={"comment": command.text}, question=command.question)
+
+
+def cancel(turn: Turn, command: Cancel) -> None:
+    if not turn.by_initiator and not turn.manages:
+        raise Refused("forbidden", _("Only the initiator, or somebody who manages this workflow, can cancel."))
+    if turn.state.status is not Status.FAILED or turn.state.retried_as:
+        visits.require_active(turn)
+    turn.comment = command.reason
+    visits.withdraw(turn)
+    turn.become(Status.CANCELLED)
+    turn.emit(EventType.CANCELLED, content={"comment": command.reason})
+    compensate(turn)
+    turn.state.assignment = None
+
+
+def compensate(turn: Turn) -> None:
+    """Which steps have finished is history, so the job reads it from the journal."""
+    if any(node.compensate for node in turn.graph.nodes.values()):
+        turn.schedule(JobKind.COMPENSATE, "")
+
+
+def require_failed(turn: Turn) -> None:
+    if turn.state.retried_as:
+        detail = _("This request has been retried as {id}.").format(id=turn.state.retried_as)
+        raise Refused("already_retried", detail)
+    if turn.state.status is not Status.FAILED:
+        raise Refused("not_failed", _("This request has not failed."))
+
+
+def mark_retried(turn: Turn, command: MarkRetried) -> None:
+    require_manager(turn)
+    require_failed(turn)
+    visits.withdraw(turn)
+    turn.state.retried_as = command.successor
+    turn.emit(EventType.RETRIED, successor=command.successor)

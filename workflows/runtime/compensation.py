@@ -1,0 +1,53 @@
+"""After a cancel: runs the Compensate action of every finished step, last first."""
+
+from functools import partial
+
+from workflows.audit import journal
+from workflows.audit.journal import AuditEvent
+from workflows.core.events import EventType
+from workflows.jobs.registry import Run, handler
+from workflows.runtime import ids, steps
+from workflows.runtime.models import Instance
+
+# Ids of compensations count down from the top, where no task or job of the instance reaches.
+_TOP = 0xFFFFFF
+
+
+def _outstanding(instance: Instance) -> list[AuditEvent]:
+    events = journal.read(instance.pk)
+    undone = {
+        e.data["undoes"]
+        for e in events
+        if e.type in (EventType.COMPENSATED, EventType.ACTION_SKIPPED) and "undoes" in e.data
+    }
+    # A step that was tried again after a crash may have reported twice. It is undone once.
+    finished: dict[object, AuditEvent] = {}
+    for event in events:
+        if event.type == EventType.ACTION_DONE and event.node and instance.graph.nodes[event.node].compensate:
+            finished.setdefault(event.data.get("step") or -event.seq, event)
+    return [event for event in reversed(finished.values()) if event.seq not in undone]
+
+
+def _died(job: Run, error: str) -> bool:
+    """The job stays, to be retried from the admin. It then goes on where it stopped."""
+    steps.tell(job, event=EventType.ACTION_FAILED, error=steps.describe(error))
+    return False
+
+
+@handler("signoff.compensate", lane="actions", on_dead=_died)
+def compensate(job: Run) -> None:
+    instance_id, number = ids.split(job.id)
+    instance = Instance.objects.get(pk=instance_id)
+    for event in _outstanding(instance):
+        node = instance.graph.nodes[event.node or ""]
+        assert node.action and node.compensate
+        variables = job.payload["variables"]
+        if node.action.save_as:
+            # In a loop each pass has a result of its own, and one that finished after the cancel never saved its.
+            variables = variables | {node.action.save_as: event.data.get("result")}
+        call = steps.call_for(
+            instance, node.compensate, node.key, job, ids.part(instance_id, _TOP - event.seq), variables
+        )
+        steps.perform(
+            node.compensate, call, partial(steps.tell, job, node=node.key, undoes=event.seq), EventType.COMPENSATED
+        )

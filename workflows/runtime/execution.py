@@ -1,0 +1,201 @@
+"""The one write path. Lock, step, write, commit: for a batch of commands, of which a single call is the smallest."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from workflows import conf
+from workflows.audit.journal import Head
+from workflows.core import jsontext, machine
+from workflows.core.commands import Command, Start
+from workflows.core.errors import Refused
+from workflows.core.machine import Turn
+from workflows.core.state import Origin, Person, State
+from workflows.definitions.graphs import graph_of
+from workflows.jobs.queue import wake
+from workflows.runtime import formats, visibility
+from workflows.runtime.live import Directory, LiveWorld
+from workflows.runtime.snapshots import Snapshot
+from workflows.runtime.store import reads, writes
+from workflows.runtime.store.database import Database, Statement
+from workflows.runtime.store.reads import Place, Row
+
+Result = Snapshot | Refused
+
+
+class Order(NamedTuple):
+    """A command for an instance that exists."""
+
+    instance_id: str
+    command: Command
+
+
+class Launch(NamedTuple):
+    """A command to start one."""
+
+    place: Place
+    origin: Origin
+    command: Start
+
+
+def person_of(user: Any) -> Person:
+    return Person(reads.user_id(user.pk), user.get_username())
+
+
+def display_name(user: Any) -> str:
+    return str(getattr(user, "get_full_name", str)() or user.get_username())
+
+
+def not_found() -> Refused:
+    return Refused("not_found", _("There is no such request, or it is not yours to see."))
+
+
+class _Batch:
+    """Commands of one user in one transaction. `user` is None for host code and the engine's own work."""
+
+    def __init__(self, user: Any, size: int, database: Database | None = None) -> None:
+        self.user = user
+        self.size = size
+        self.database = database or Database()
+        self.stack = ExitStack()
+        self.begun = False
+        self.statements: list[Statement] = []
+        self.directories: dict[int, Directory] = {}
+
+    def begin(self) -> None:
+        """Put off for as long as possible: a start that is one statement needs no transaction."""
+        if not self.begun:
+            self.begun = True
+            self.stack.enter_context(transaction.atomic())
+
+    def turn(self, row: Row, state: State, protect: Callable[[], None]) -> Turn:
+        place, user = row.place, self.user
+        if user and not place.member and not (user.is_superuser and user.is_active):
+            raise not_found()
+        if (directory := self.directories.get(place.company_id)) is None:
+            directory = self.directories[place.company_id] = Directory(self.database, place.company_id)
+        return Turn(
+            graph_of(place.version_id, place.version_hash),
+            state,
+            jsontext.loads(row.context),
+            LiveWorld(directory, place, state.origin, user, protect),
+            timezone.now(),
+            user and place.profile(person_of(user)),
+            display_name(user) if user else "",
+            conf.limits(),
+        )
+
+    def attempt(self, row: Row, state: State, command: Command) -> Result:
+        """One command. If it is refused, what it did to the host's tables is undone, and nothing else."""
+        undo = ExitStack()
+        protected = False
+
+        def protect() -> None:
+            nonlocal protected
+            if not protected:
+                protected = True
+                self.begin()
+                undo.enter_context(transaction.atomic(savepoint=self.size > 1))
+
+        serial = state.serial
+        try:
+            with undo:
+                turn = machine.step(self.turn(row, state, protect), command)
+        except Refused as refusal:
+            return refusal
+        if turn.events:
+            assert isinstance(turn.world, LiveWorld)
+            self.statements += writes.statements(self.database, row, serial, turn, command, turn.world.answers)
+        return turn.refusal or Snapshot(turn.graph, state, turn.context, row.place.company, row.place.version_hash)
+
+    def flush(self) -> None:
+        if not self.statements:
+            return
+        connection = self.database.connection
+        if connection.in_atomic_block or not self.database.is_one_statement(self.statements):
+            self.begin()
+        self.database.write(self.statements)
+        self.statements = []
+        connection.on_commit(wake)
+
+
+def _run(items: Sequence[Any], work: Callable[[Sequence[Any]], list[Result]]) -> list[Result]:
+    """The database has the last word on which instances may be Active together. Only the item at fault is refused."""
+    try:
+        return work(items)
+    except IntegrityError as error:
+        if len(items) > 1:
+            return [result for item in items for result in _run([item], work)]
+        if "exclusive" not in str(error):
+            raise
+        return [Refused("already_running", _("A request for this entity is already under way in this workflow."))]
+
+
+def _launch(user: Any, database: Database, launches: Sequence[Launch]) -> list[Result]:
+    batch = _Batch(user, len(launches), database)
+    with batch.stack:
+        results = [
+            batch.attempt(Row(place, "", "{}", Head()), State(origin), start) for place, origin, start in launches
+        ]
+        batch.flush()
+    return results
+
+
+def launch(launches: Sequence[Launch], user: Any, database: Database) -> list[Result]:
+    """An event that no trigger takes up gives a snapshot without nodes, of an Active instance that is not stored."""
+    return _run(launches, partial(_launch, user, database))
+
+
+def _apply(user: Any, orders: Sequence[Order]) -> list[Result]:
+    batch = _Batch(user, len(orders))
+    results: list[Result] = []
+    with batch.stack:
+        batch.begin()
+        rows = reads.instances(batch.database, {order.instance_id for order in orders}, user, lock=True)
+        seen = set()
+        for instance_id, command in orders:
+            if instance_id in seen:
+                batch.flush()
+                rows |= reads.instances(batch.database, [instance_id], user, lock=True)
+            seen.add(instance_id)
+            row = rows.get(instance_id)
+            results.append(batch.attempt(row, formats.load_state(row.state), command) if row else not_found())
+        batch.flush()
+    return results
+
+
+def apply_many(orders: Sequence[Order], user: Any) -> list[Result]:
+    if not orders:
+        return []
+    results = _run(orders, partial(_apply, user))
+    # Whoever can carry a command out can see its instance. A refusal, though, must not tell a stranger that it exists.
+    refused = {order.instance_id for order, result in zip(orders, results, strict=True) if isinstance(result, Refused)}
+    if user and refused:
+        hidden = refused - {
+            str(pk) for pk in visibility.instances(user).filter(pk__in=refused).values_list("pk", flat=True)
+        }
+        return [not_found() if order.instance_id in hidden else r for order, r in zip(orders, results, strict=True)]
+    return results
+
+
+def unwrap(result: Result) -> Snapshot:
+    if isinstance(result, Refused):
+        raise result
+    return result
+
+
+def apply(instance_id: str, command: Command, user: Any = None) -> Snapshot:
+    return unwrap(apply_many([Order(instance_id, command)], user)[0])
+
+
+def look(instance_id: str, user: Any) -> Turn:
+    """A turn for asking what the user could do. It takes no lock and must not be stepped."""
+    batch = _Batch(user, 1)
+    if (row := reads.instances(batch.database, [instance_id], user, lock=False).get(instance_id)) is None:
+        raise not_found()
+    return batch.turn(row, formats.load_state(row.state), batch.begin)

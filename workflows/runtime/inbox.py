@@ -1,0 +1,65 @@
+"""The tasks that a person can act on now."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Concat
+
+from workflows.core.state import Status, TaskStatus
+from workflows.runtime import formats
+from workflows.runtime.models import Task, TaskAccess
+from workflows.runtime.store.reads import user_id
+from workflows.runtime.visibility import Standing, standings
+
+MINE, QUEUES, COVER = "mine", "queues", "cover"
+
+ORDER = ("rank_at", "id")
+
+
+def marked(mark: str) -> Q:
+    """Whether the task's instance has this mark, of `formats.bars`, for the task's visit."""
+    text = Concat(Value(";"), Cast("visit", TextField()), Value(mark), output_field=TextField())
+    return Q(instance__bars__contains=text)
+
+
+def _free(user: Any) -> Q:
+    """The user has no task of their own at the visit, and no rule bars them."""
+    return ~marked(formats.barred_mark(user_id(user))) & ~marked(formats.seated_mark(user_id(user)))
+
+
+def _pending() -> QuerySet[Task]:
+    return Task.objects.filter(closed_at=None, status=TaskStatus.PENDING)
+
+
+def _sources(user: Any, standing: Standing) -> list[tuple[str, Q]]:
+    holder = standing.user_id
+    named = Q(user=holder) & ~marked(formats.barred_mark(user_id(holder)))
+    named &= Q(claimed=False) | Q(role__in=standing.roles)
+    # A rule with a Count makes several tasks, of which a holder can fill one. The first stands for all.
+    earlier = _pending().filter(
+        instance=OuterRef("instance"), visit=OuterRef("visit"), role=OuterRef("role"), user=None, pk__lt=OuterRef("pk")
+    )
+    queues = [Q(user=None, role=role) & _free(holder) & ~Exists(earlier) for role in standing.roles]
+    if standing.covering:
+        return [(COVER, source & _free(user.pk)) for source in (named, *queues)]
+    up = TaskAccess.objects.filter(Q(role="", user=holder) | Q(role__in=standing.roles), may_act=True)
+    escalated = Q(pk__in=up.values("task")) & _free(holder)
+    return [(MINE, named), (MINE, escalated), *((QUEUES, queue) for queue in queues)]
+
+
+def sources(user: Any, *, company: int | None = None, part: str = "") -> list[QuerySet[Task]]:
+    """The inbox as querysets that an index each answers in `ORDER`. They may overlap. `part` is MINE, QUEUES or COVER."""
+    return [
+        _pending().filter(standing.tasks(), source, instance__status=Status.ACTIVE)
+        for standing in standings(user)
+        if company in (None, standing.company_id)
+        for kind, source in _sources(user, standing)
+        if part in ("", kind)
+    ]
+
+
+def tasks(user: Any, *, company: int | None = None, part: str = "") -> QuerySet[Task]:
+    """The whole inbox as one queryset. To page through a large one, merge the first rows of each of `sources`."""
+    return reduce(or_, sources(user, company=company, part=part), Task.objects.none()).order_by(*ORDER)

@@ -1,0 +1,171 @@
+"""The record that a `<Binding>` ties a request to. Both calls run in the engine's transaction."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import JSONField, Model, QuerySet, TextField, Value
+from django.db.models.functions import Cast
+from django.utils.translation import gettext as _
+
+from workflows.core import jsontext
+from workflows.core.errors import Refused
+from workflows.core.graph import Binding
+from workflows.definitions.business_tables import BindingError, Column, Target, quote, resolve
+from workflows.directory.names import storable
+from workflows.runtime import sql_values
+
+_INTEGER_TYPE = re.compile(r"(tiny|small|medium|big)?int(eger|[248])?( unsigned)?")
+_TEXT_TYPES = ("text", "character varying", "character", "citext")
+
+# The columns that pick the row, each with the values that it may hold.
+_Identity = list[tuple[Column, list[Any]]]
+
+
+def read(binding: Binding, entity_id: str, company_id: int) -> dict[str, Any] | None:
+    """Locks the row and gives the bound fields' values. None when the company has no such row."""
+    with _refusing():
+        target = resolve(binding, company_id)
+        identity = _identity(target, entity_id, company_id)
+        rows = _select(target, identity) if identity else []
+        if not _matched(len(rows), binding, entity_id):
+            return None
+        fields = zip(target.fields.items(), rows[0][1:], strict=True)
+        return {name: _value(column, value) for (name, column), value in fields}
+
+
+def write(
+    binding: Binding,
+    entity_id: str,
+    company_id: int,
+    *,
+    status: str | None = None,
+    values: Mapping[str, Any] | None = None,
+) -> bool:
+    """Sets the status, and those of `values` that are bound. Says whether the company has such a row."""
+    with _refusing():
+        target = resolve(binding, company_id)
+        changes = {target.fields[name]: value for name, value in (values or {}).items() if name in target.fields}
+        if status is not None and target.status:
+            changes[target.status] = status
+        if not (identity := _identity(target, entity_id, company_id)):
+            return False
+        count = _update(target, identity, changes) if changes else len(_select(target, identity))
+        return _matched(count, binding, entity_id)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except BindingError as error:
+        raise Refused("step_failed", str(error)) from None
+    except ValidationError as error:
+        raise sql_values.failure(ValueError(" ".join(error.messages))) from error
+    except sql_values.FAILURES as error:
+        raise sql_values.failure(error) from error
+
+
+def _matched(count: int, binding: Binding, entity_id: str) -> bool:
+    if count > 1:
+        message = _("Several rows of %(table)s have the key %(id)s. Bind by a unique column.")
+        raise Refused("step_failed", message % {"table": binding.table or binding.model, "id": entity_id})
+    return count == 1
+
+
+def _identity(target: Target, entity_id: str, company_id: int) -> _Identity | None:
+    """None when no row can match."""
+    wanted = [(target.key, str(entity_id)), *([(target.tenant, str(company_id))] if target.tenant else [])]
+    try:
+        return [(column, _spellings(target.model, column, text)) for column, text in wanted]
+    except (ValueError, ValidationError):
+        return None
+
+
+def _spellings(model: type[Model] | None, column: Column, text: str) -> list[Any]:
+    """Raises when the column cannot hold the text. PostgreSQL would say so too, but by ending the transaction."""
+    if not storable(text):
+        raise ValueError(text)
+    value: Any = text
+    if model:
+        value = _field(model, column).to_python(text)
+    elif _INTEGER_TYPE.fullmatch(column.type) or (not column.type and text.isdigit()):
+        value = int(text)
+    elif column.type == "uuid" and connection.vendor == "postgresql":
+        value = UUID(text)
+    # One spelling for each number: were 007 to find row 7, one record could have two requests at once.
+    if isinstance(value, int) and (str(value) != text or value.bit_length() > 63):
+        raise ValueError(text)
+    if model or connection.vendor == "postgresql":
+        return [value]
+    return [text, sql_values.for_sqlite(value, column.type)]
+
+
+def _field(model: type[Model], column: Column) -> Any:
+    return model._meta.get_field(column.name)
+
+
+def _objects(model: type[Model], identity: _Identity) -> QuerySet[Any]:
+    """By the base manager, since the default one may hide rows."""
+    return model._base_manager.using(DEFAULT_DB_ALIAS).filter(*((column.name, value) for column, (value,) in identity))
+
+
+def _where(identity: _Identity) -> tuple[str, list[Any]]:
+    tests = []
+    for column, values in identity:
+        # As text, a column of any other type can be compared without an error.
+        known = connection.vendor == "sqlite" or column.type in _TEXT_TYPES or not isinstance(values[0], str)
+        tests.append(f"{_name(column.name)}{'' if known else '::text'} IN ({', '.join(['%s'] * len(values))})")
+    return " AND ".join(tests), [value for _column, values in identity for value in values]
+
+
+def _name(name: str) -> str:
+    return quote(name).replace("%", "%%")
+
+
+def _select(target: Target, identity: _Identity) -> list[tuple[Any, ...]]:
+    """At most two rows, each of the key and the bound fields."""
+    names = [column.name for column in (target.key, *target.fields.values())]
+    if target.model:
+        return list(_objects(target.model, identity).select_for_update().order_by().values_list(*names)[:2])
+    where, parameters = _where(identity)
+    lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
+    with connection.cursor() as cursor:
+        query = f"SELECT {', '.join(map(_name, names))} FROM {_name(target.table)} WHERE {where} LIMIT 2{lock}"
+        cursor.execute(query, parameters)
+        return list(cursor.fetchall())
+
+
+def _value(column: Column, value: Any) -> Any:
+    # Django leaves jsonb as text, and SQLite knows no other JSON.
+    if isinstance(value, str) and (column.type == "jsonb" or (column.type == "json" and connection.vendor == "sqlite")):
+        return jsontext.loads(value)
+    return sql_values.from_database(value)
+
+
+def _update(target: Target, identity: _Identity, changes: Mapping[Column, Any]) -> int:
+    if model := target.model:
+        values = {column.name: _for_field(_field(model, column), value) for column, value in changes.items()}
+        return _objects(model, identity).update(**values)
+    where, parameters = _where(identity)
+    assignments = ", ".join(f"{_name(column.name)} = %s" for column in changes)
+    written = [
+        sql_values.for_sqlite(value, column.type) if connection.vendor == "sqlite" else sql_values.for_postgresql(value)
+        for column, value in changes.items()
+    ]
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {_name(target.table)} SET {assignments} WHERE {where}", written + parameters)
+        return int(cursor.rowcount)
+
+
+def _for_field(field: Any, value: Any) -> Any:
+    if isinstance(field, JSONField) and value is not None:
+        # The field's own encoder would refuse a Decimal, or turn it into text.
+        text = Value(jsontext.dumps(value), TextField())
+        return Cast(text, JSONField()) if connection.vendor == "postgresql" else text
+    # Text columns have no null by Django's convention.
+    return "" if value is None and field.empty_strings_allowed and not field.null else field.to_python(value)

@@ -1,0 +1,80 @@
+"""Starting over: a Failed instance as a new one, and a start that failed."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from msgspec.structs import replace
+
+from workflows.audit import journal
+from workflows.core import jsontext
+from workflows.core.commands import MarkRetried, Start
+from workflows.core.errors import Refused
+from workflows.core.state import Retry
+from workflows.definitions.access import Right, may
+from workflows.runtime import execution, ids, starting, triggers, visibility
+from workflows.runtime.models import FailedStart, Instance
+from workflows.runtime.snapshots import Snapshot
+from workflows.runtime.store.database import Database
+from workflows.runtime.store.reads import user_id
+
+WINDOW = timedelta(days=7)
+
+
+def _retry(original: Any, user: Any) -> Retry:
+    return Retry(str(original), user.get_username() if user else "", timezone.now())
+
+
+@transaction.atomic
+def retry(instance_id: str, user: Any) -> Snapshot:
+    successor = ids.new()
+    execution.apply(instance_id, MarkRetried(successor=successor), user)
+    instance = Instance.objects.get(pk=instance_id)
+    if instance.ended_at and instance.ended_at < timezone.now() - WINDOW:
+        raise Refused("conflict", _("A request can be retried for 7 days after it failed. Resume or cancel this one."))
+    started = next(journal.events_of(next(iter(journal.entries(instance_id)))))
+    context = {key: value for key, value in started.data["context"].items() if instance.graph.is_start_field(key)}
+    if instance.graph.fields is not None:
+        context = {key: value for key, value in context.items() if value is not None}
+    command = Start(context=context, authors=tuple(instance.current.authors), authorised=True)
+    origin = replace(instance.current.origin, id=successor, retry=_retry(instance_id, user))
+    database = Database()
+    place = starting.place_of(database, instance.definition_id, None, user)
+    return execution.unwrap(execution.launch([execution.Launch(place, origin, command)], user, database)[0])
+
+
+@transaction.atomic
+def retry_start(key: str, user: Any) -> Snapshot | None:
+    """None when it was an event, and its trigger does not apply after all."""
+    stored = visibility.failed_starts(user) if user else FailedStart.objects.all()
+    if (failed := stored.select_for_update(of=["self"]).filter(pk=key).first()) is None:
+        raise Refused("not_found", _("There is no such failed start."))
+    if failed.retried_at:
+        raise Refused("already_retried", _("This start has been retried already."), instance=failed.retried_as)
+    database = Database()
+    place = starting.place_of(database, failed.definition_id, None, user)
+    command = Start(
+        context=jsontext.loads(failed.context),
+        event=failed.trigger.removeprefix(triggers.EVENT) if failed.trigger.startswith(triggers.EVENT) else "",
+        authors=() if failed.submitted_by_id is None else (user_id(failed.submitted_by_id),),
+        # Whoever submitted it has to be allowed to still.
+        authorised=user is None or may(user, Right.MANAGE, failed.definition_id),
+    )
+    item = starting.prepare(
+        place,
+        None,
+        command,
+        entity_type=failed.entity_type,
+        entity_id=failed.entity_id,
+        initiator=None if failed.initiator_id is None else get_user_model()(pk=failed.initiator_id),
+        trigger=failed.trigger,
+        changes=jsontext.loads(failed.changes),
+        retry=_retry(failed.pk, user),
+    )
+    run = execution.unwrap(execution.launch([item], user, database)[0])
+    failed.retried_at, failed.retried_as = timezone.now(), run.id if triggers.stored(run) else None
+    failed.save(update_fields=["retried_at", "retried_as"])
+    return run if failed.retried_as else None
