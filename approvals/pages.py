@@ -1,0 +1,36 @@
+"""What every page view shares: sign-in, no caching, and a refusal shown as a helpful page."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_protect
+
+from workflows.core.errors import Refused
+
+View = Callable[..., HttpResponseBase]
+
+
+def refusal_page(request: HttpRequest, refusal: Refused) -> HttpResponse:
+    headings = {403: _("You cannot do this"), 404: _("Nothing to see here"), 409: _("This has moved on")}
+    context = {"heading": headings.get(refusal.status, _("That did not work")), "refusal": refusal}
+    return render(request, "signoff/inbox/refused.html", context, status=refusal.status)
+
+
+def page(view: View) -> View:
+    """Decorates a view (for a class, its `as_view()`) that needs a signed-in user and may raise `Refused`."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        try:
+            return view(request, *args, **kwargs)
+        except Refused as refusal:
+            return refusal_page(request, refusal)
+
+    return never_cache(csrf_protect(login_required(answer)))
