@@ -1,0 +1,60 @@
+"""Keyset paging: a page costs the same however far down it lies, and rows added meanwhile shift nothing."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from django.core import signing
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import OpenApiParameter, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from workflows.core.fields.problems import refusal
+
+USUAL, MOST = 50, 200
+
+PAGE_PARAMETERS = [
+    OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": MOST, "default": USUAL}),
+    OpenApiParameter("cursor", str, description="Set by the `next` link."),
+]
+
+
+@cache
+def page_of(item: type[serializers.Serializer[Any]]) -> Any:
+    """The schema of a list of these."""
+    fields = {"results": item(many=True), "next": serializers.URLField(allow_null=True)}
+    return inline_serializer(item.__name__.removesuffix("Serializer") + "Page", fields)
+
+
+def _limit(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= MOST):
+        raise refusal({("limit",): _("Must be a whole number from 1 to %d.") % MOST})
+    return int(text)
+
+
+def _beyond(order: Sequence[str], values: Sequence[str]) -> Q:
+    name, way = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
+    past = Q(**{f"{name}__{way}": values[0]})
+    if len(order) == 1:
+        return past
+    # The first, redundant bound is the one that an index can seek to.
+    return Q(**{f"{name}__{way}e": values[0]}) & (past | _beyond(order[1:], values[1:]))
+
+
+def cut(request: Request, rows: QuerySet[Any, Any], order: Sequence[str]) -> tuple[list[Any], str | None]:
+    """The rows of the page that the request asks for, and the address of the next."""
+    limit = _limit(request.query_params.get("limit") or str(USUAL))
+    signer = signing.Signer(salt=f"signoff.cursor:{rows.model._meta.label}:{','.join(order)}")
+    if cursor := request.query_params.get("cursor"):
+        try:
+            rows = rows.filter(_beyond(order, signer.unsign_object(cursor)))
+        except signing.BadSignature:
+            raise refusal({("cursor",): _("Not a cursor of this list. Follow the `next` link as it is.")}) from None
+    found = list(rows.order_by(*order)[: limit + 1])
+    if len(found) <= limit:
+        return found, None
+    last = [str(getattr(found[limit - 1], name.lstrip("-"))) for name in order]
+    return found[:limit], replace_query_param(request.build_absolute_uri(), "cursor", signer.sign_object(last))
