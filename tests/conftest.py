@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import programs
 
-pytest_plugins = ["tests.support.servers", "tests.support.browsers", "tests.support.processes", "tests.support.world"]
+pytest_plugins = [f"tests.support.{name}" for name in ("servers", "browsers", "processes", "world", "races")]
 
 settings.register_profile(
     "signoff", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

@@ -113,7 +113,7 @@ def emit(
         name,
         arguments.data("data", data),
         fields.plain(changes, conf.limits()),
-        tenancy.company_for(actor, company),
+        tenancy.company_for(actor, starting.company_key(company)),
         actor,
         remote=remote,
         entity_type=arguments.name("entity_type", entity_type),
@@ -215,7 +215,7 @@ def find(
         status=Status.ACTIVE,
     )
     if company is not None:
-        found = found.filter(company=tenancy.company_for(arguments.caller(user), company))
+        found = found.filter(company=tenancy.company_for(arguments.caller(user), starting.company_key(company)))
     if workflow is not None:
         found = found.filter(definition__name=arguments.name("workflow", workflow))
     return [Snapshot.of(instance) for instance in found.order_by("pk")]

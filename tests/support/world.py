@@ -87,3 +87,26 @@ def refused(code, match=None):
     with pytest.raises(Refused, match=match) as caught:
         yield caught
     assert caught.value.code == code, caught.value.detail
+
+
+def holders(run):
+    """Who has each open task: a username, else a role."""
+    return [task.user or task.role for task in run.open_tasks]
+
+
+def events(run, *types):
+    from workflows import engine
+
+    return [event for event in engine.audit(run.id, user=engine.SYSTEM) if not types or event.type in types]
+
+
+def current(run):
+    from workflows import engine
+
+    return engine.get(run.id, user=engine.SYSTEM)
+
+
+def approve(run, node, user, **options):
+    from workflows import engine
+
+    return engine.decide(run.id, node, decision="Approve", user=user, **options)

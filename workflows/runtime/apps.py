@@ -1,8 +1,20 @@
+from importlib import import_module
+
 from django.apps import AppConfig
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from workflows.core import i18n
 
 
 class RuntimeConfig(AppConfig):
     name = "workflows.runtime"
     label = "signoff_runtime"
-    verbose_name = "Requests"
+    verbose_name = _("Requests")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        i18n.use(gettext)
+        # Each registers handlers, services, actions or checks.
+        for module in ("announcements", "built_in_actions", "checks", "compensation", "sla", "staffing", "triggers"):
+            import_module(f"{self.name}.{module}")

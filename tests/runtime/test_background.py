@@ -1,0 +1,188 @@
+"""Delays, a host's actions, failure and what comes after it."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import Group
+from django.utils import timezone
+
+from tests.support import xml
+from tests.support.world import approve, current, events, refused
+from workflows import engine
+from workflows.core import actions as action_types
+from workflows.definitions import publishing
+from workflows.jobs import registry
+from workflows.jobs.models import Job
+from workflows.jobs.runner import drain
+from workflows.runtime import actions
+from workflows.runtime.models import Instance
+
+
+class Supplier:
+    """Stands behind the action types Order (awaited), Tell (queued) and Book (inline)."""
+
+    def __init__(self):
+        self.calls, self.errors, self.meanwhile = [], [], lambda: None
+
+    def __call__(self, call):
+        self.calls.append((call.render(call.payload.text), call.id))
+        self.meanwhile()
+        if self.errors:
+            raise self.errors.pop(0)
+        return {"number": len(self.calls)}
+
+    @property
+    def texts(self):
+        return [text for text, _id in self.calls]
+
+
+@pytest.fixture
+def supplier():
+    supplier = Supplier()
+    modes = {"Order": engine.Mode.AWAITED, "Tell": engine.Mode.QUEUED, "Book": engine.Mode.INLINE}
+    for name, mode in modes.items():
+        engine.action(name, mode=mode, content=engine.Content.TEMPLATE, tries=2)(supplier)
+    yield supplier
+    for name in modes:
+        del actions.functions[name], action_types._types[name.lower()]
+        registry.handlers.pop(f"signoff.action.{name.lower()}", None)
+
+
+@pytest.fixture
+def wait(time_machine):
+    def wait(**time):
+        time_machine.move_to(timezone.now() + timedelta(**time))
+        drain()
+
+    return wait
+
+
+def act(key, type, text="", undo=None, **attributes):
+    compensate = xml.element("Compensate", f"<Payload>{undo}</Payload>", ActionType="Order") if undo else ""
+    return xml.node(key, "Action", f"<Payload>{text or key}</Payload>", compensate, ActionType=type, **attributes)
+
+
+def failed(office, supplier):
+    supplier.errors = [engine.Permanent("No stock")]
+    run = office.start(xml.chain(act("order", "Order", "{{what}} {{IsRetry}} {{RetriedBy}}")), {"what": "desk"})
+    drain()
+    return current(run)
+
+
+def test_a_delay_waits_and_then_goes_on(office, wait):
+    run = office.start(xml.chain(xml.node("pause", "Delay", Duration="PT2H")))
+    wait(hours=1)
+    assert current(run).nodes == ["pause"]
+    wait(hours=1, seconds=1)
+    assert (current(run).status, Job.objects.count()) == ("Completed", 0)
+
+
+def test_an_awaited_action_is_tried_again_under_one_id_and_saves_its_result(office, supplier, wait):
+    supplier.errors = [engine.Passing("Busy")]
+    run = office.start(xml.chain(act("order", "Order", SaveAs="order")))
+    assert (run.nodes, supplier.calls) == (["order"], [])
+    drain()
+    assert current(run).nodes == ["order"]
+    wait(minutes=1)
+    assert (current(run).status, current(run).context) == ("Completed", {"order": {"number": 2}})
+    assert supplier.calls[0] == supplier.calls[1]
+
+
+def test_a_caller_cannot_supply_a_saved_result(office, supplier):
+    with refused("invalid"):
+        office.start(xml.chain(act("order", "Order", SaveAs="order")), {"order": {"number": 1}})
+
+
+def test_an_inline_action_that_fails_undoes_the_whole_call(office, supplier):
+    run = office.start(xml.chain(xml.approval("gate", xml.user("manager")), act("book", "Book")))
+    supplier.meanwhile, supplier.errors = lambda: Group.objects.create(name="Written"), [ValueError("Ledger closed")]
+    with refused("step_failed", "Ledger closed"):
+        approve(run, "gate", office.manager)
+    assert (current(run).nodes, events(run, "decided")) == (["gate"], [])
+    assert approve(run, "gate", office.manager).status == "Completed"
+    assert Group.objects.filter(name="Written").count() == 1
+
+
+def test_in_a_batch_it_undoes_only_its_own_item(office, supplier):
+    source = xml.chain(xml.approval("gate", xml.user("manager")), act("book", "Book"))
+    runs = [office.start(source) for _ in range(2)]
+    supplier.meanwhile = lambda: Group.objects.create(name=f"Written {len(supplier.calls)}")
+    supplier.errors = [ValueError("Ledger closed")]
+    engine.decide_many([{"task": run.open_tasks[0].id, "decision": "Approve"} for run in runs], user=office.manager)
+    assert [current(run).status for run in runs] == ["Active", "Completed"]
+    assert [group.name for group in Group.objects.filter(name__startswith="Written")] == ["Written 2"]
+
+
+def test_a_step_that_runs_out_of_tries_fails_the_instance_until_it_is_resumed(office, supplier, wait):
+    supplier.errors = [OSError("Down"), OSError("Still down")]
+    run = office.start(xml.chain(act("order", "Order")))
+    drain()
+    wait(minutes=1)
+    assert (current(run).status, current(run).error) == ("Failed", "OSError: Still down")
+
+    with refused("forbidden"):
+        engine.resume(run.id, user=office.alice)
+    assert engine.resume(run.id, user=office.admin).status == "Active"
+    drain()
+    assert current(run).status == "Completed"
+    assert len(set(supplier.calls)) == 1
+
+
+def test_a_retry_is_a_new_instance_and_happens_once(office, supplier):
+    run = failed(office, supplier)
+    again = engine.retry(run.id, user=office.admin)
+    drain()
+
+    assert (again.initiator, again.retry_of, current(run).retried_as) == ("alice", run.id, again.id)
+    assert (current(run).status, current(again).status) == ("Failed", "Completed")
+    assert supplier.texts[-1] == "desk true admin"
+    for call in (engine.retry, engine.resume):
+        with refused("already_retried"):
+            call(run.id, user=office.admin)
+    with refused("not_failed"):
+        engine.retry(again.id, user=office.admin)
+
+
+def test_a_retry_needs_an_active_workflow_and_a_recent_failure(office, supplier, wait):
+    run, definition = failed(office, supplier), office.company.definitions.get()
+    publishing.update(definition=definition, user=None, is_active=False)
+    with refused("not_active"):
+        engine.retry(run.id, user=office.admin)
+    publishing.update(definition=definition, user=None, is_active=True)
+    wait(days=7, minutes=1)
+    with refused("conflict", "7 days"):
+        engine.retry(run.id, user=office.admin)
+    assert (current(run).retried_as, Instance.objects.count()) == (None, 1)
+
+
+def test_a_queued_action_that_dies_leaves_the_flow_alone(office, supplier):
+    supplier.errors = [engine.Permanent("No such address")]
+    run = office.start(xml.chain(act("tell", "Tell")))
+    drain()
+    assert current(run).status == "Completed"
+    assert events(run, "action_failed")[0].data["error"] == "No such address"
+    assert Job.objects.get().died_at
+
+
+def test_cancel_stops_waiting_jobs(office, supplier, wait):
+    run = office.start(xml.chain(act("tell", "Tell"), xml.node("pause", "Delay", Duration="PT1H"), act("order", "Order")))
+    engine.cancel(run.id, user=office.alice)
+    wait(hours=2)
+    assert (supplier.calls, Job.objects.count(), current(run).status) == ([], 0, "Cancelled")
+
+
+def test_cancel_undoes_finished_steps_last_first(office, supplier):
+    steps = act("a", "Book", undo="undo a"), act("b", "Order", undo="undo {{b.number}}", SaveAs="b"), xml.standard("w")
+    run = office.start(xml.chain(*steps, act("c", "Order", undo="undo c")))
+    drain()
+    engine.cancel(run.id, user=office.alice)
+    drain()
+    assert supplier.texts == ["a", "b", "undo 2", "undo a"]
+    assert [event.node for event in events(run, "compensated")] == ["b", "a"]
+
+
+def test_a_step_in_flight_at_the_cancel_moves_nothing_and_is_undone(office, supplier):
+    run = office.start(xml.chain(act("a", "Order", undo="undo {{a.number}}", SaveAs="a"), act("b", "Order")))
+    supplier.meanwhile = lambda: len(supplier.calls) == 1 and engine.cancel(run.id, user=office.alice)
+    drain()
+    assert (supplier.texts, current(run).status) == (["a", "undo 1"], "Cancelled")
