@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from glob import glob
 
 import pytest
@@ -42,7 +43,14 @@ def _postgresql_path():
 
 @pytest.fixture(scope="session")
 def postgresql_port():
-    """A throwaway cluster. Each test process has its own."""
+    """Each test process has a cluster of its own, which does not wait for the disk."""
+    with cluster("-F") as port:
+        yield port
+
+
+@contextmanager
+def cluster(*arguments):
+    """A throwaway PostgreSQL server. Gives its port."""
     initdb, postgres, ready = (require(name, _postgresql_path()) for name in ("initdb", "postgres", "pg_isready"))
     with tempfile.TemporaryDirectory(prefix="signoff-postgresql-") as folder:
         options = {"cwd": folder, "stdout": subprocess.DEVNULL}
@@ -52,7 +60,7 @@ def postgresql_port():
         create = [initdb, "-D", folder, "-U", "signoff", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
         subprocess.run(create, check=True, **options)
         port = free_port()
-        serve = [postgres, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-N", 200]
+        serve = [postgres, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", "", "-N", 200, *arguments]
         with running(serve, "QUIT", stderr=subprocess.DEVNULL, **options):
             wait_until(lambda: subprocess.run([ready, "-q", "-h", "127.0.0.1", "-p", str(port)]).returncode == 0)
             yield port

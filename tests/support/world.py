@@ -4,7 +4,6 @@ from contextlib import contextmanager
 
 import pytest
 from django.contrib.auth import get_user_model
-from django.contrib.auth.models import Group
 
 from tests.support import xml
 
@@ -17,7 +16,22 @@ class Office:
 
         self.company = Company.objects.create(name=name)
 
+    @classmethod
+    def acme(cls):
+        """alice reports to manager, who like finance (role Finance) reports to director (role Directors).
+
+        admin holds the manage permission.
+        """
+        acme = cls("Acme")
+        director = acme.hire("director", "Directors")
+        acme.hire("alice", manager=acme.hire("manager", manager=director), first_name="Alice", last_name="Example")
+        acme.hire("finance", "Finance", manager=director)
+        acme.grant(acme.hire("admin"), "manage")
+        return acme
+
     def hire(self, username, *roles, manager=None, limit=None, **account):
+        from django.contrib.auth.models import Group
+
         from workflows.directory.models import Membership
 
         account.setdefault("email", f"{username}@example.com")
@@ -60,16 +74,8 @@ class Office:
 
 @pytest.fixture
 def office(db):
-    """Acme: alice reports to manager, who like finance (role Finance) reports to director (role Directors).
-
-    admin holds the manage permission. For threads or other processes, ask for `transactional_db` as well.
-    """
-    acme = Office("Acme")
-    director = acme.hire("director", "Directors")
-    acme.hire("alice", manager=acme.hire("manager", manager=director), first_name="Alice", last_name="Example")
-    acme.hire("finance", "Finance", manager=director)
-    acme.grant(acme.hire("admin"), "manage")
-    return acme
+    """For threads or other processes, ask for `transactional_db` as well."""
+    return Office.acme()
 
 
 @pytest.fixture

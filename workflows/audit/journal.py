@@ -51,7 +51,7 @@ class AuditEvent:
     keys: dict[str, Any]
 
 
-def _link(previous: str, instance_id: str, body: bytes) -> str:
+def link(previous: str, instance_id: str, body: bytes) -> str:
     return sha256(f"{previous}{instance_id}".encode() + body).hexdigest()
 
 
@@ -86,7 +86,7 @@ def seal(
     return (
         body.decode(),
         personal,
-        Head(head.entries + 1, head.events + len(facts), _link(head.hash, instance_id, body)),
+        Head(head.entries + 1, head.events + len(facts), link(head.hash, instance_id, body)),
     )
 
 
@@ -123,7 +123,7 @@ def verify(instance_id: str, head: Head) -> str | None:
     """What is wrong with an instance's chain, if anything. It cannot see a chain that was rewritten as a whole."""
     last = ""
     for entry in entries(instance_id):
-        last = _link(last, instance_id, entry.body.encode())
+        last = link(last, instance_id, entry.body.encode())
         if last != entry.hash:
             return f"Entry {entry.number} does not follow from the one before it."
         digests = jsontext.loads(entry.body)["digests"]
