@@ -1,37 +1,28 @@
 """The core on its own: a world of plain data, and an instance that lives in memory."""
 
-from copy import deepcopy
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from workflows.core import commands, language, machine
-from workflows.core.state import Origin, Person, State
+from workflows.core import commands, language
+from workflows.core.simulation import DryRun, DryWorld, Roster
+from workflows.core.simulation.script import DEFAULT_START
+from workflows.core.state import Origin, Person
 from workflows.core.world import Profile
 
 
-class PaperWorld:
-    zone = UTC
-    instance_url = ""
+class PaperWorld(DryWorld):
+    """A dry world with administrators and cover, whose people change as a test goes on."""
 
     def __init__(self):
-        self.people = {}
+        self.people = Roster()
         self.managers = set()
         self.covers = {}
         self.calendars = {}
         self.actor = None
-        self.tasks = {}
+        super().__init__(directory=self.people, find_calendar=self.calendars.get)
 
     def hire(self, name, *roles, manager=None, limit=None, active=True, id=None):
-        above = manager and self.people[manager].person.id if manager in self.people else manager
-        self.people[name] = Profile(Person(id or name, name), active, frozenset(roles), above, limit)
-
-    def find(self, references):
-        return {text: p.person for text in references if (p := self.people.get(text)) and p.active}
-
-    def profiles(self, users):
-        return {p.person.id: p for p in self.people.values() if p.person.id in users}
-
-    def holders(self, role, most):
-        return [p.person.id for p in self.people.values() if p.active and role in p.roles][:most]
+        above = self.people[manager].person.id if manager in self.people else manager
+        self.people.add(Profile(Person(id or name, name), active, frozenset(roles), above, limit))
 
     def may(self, right):
         return self.actor in self.managers
@@ -39,40 +30,24 @@ class PaperWorld:
     def covered(self):
         return [self.people[name] for name in self.covers.get(self.actor, ())]
 
-    def calendar(self, name):
-        return self.calendars.get(name)
 
-    def closed_tasks(self, node, task):
-        rows = [row for number, row in self.tasks.items() if (number == task if task else row[1].node == node)]
-        last = [(each, visit) for each, visit in rows if visit.number == max(v.number for _, v in rows)]
-        return last[0][1].node if last else node, {each.status for each, _ in last}
-
-
-class PaperRun:
-    """Each method is one call. A refused one leaves everything as it was."""
+class PaperRun(DryRun):
+    """Each method is one call, and no worker runs unasked. The workflow need not pass the proofs."""
 
     def __init__(self, world, source, context=None, by="alice"):
-        compiled = language.compile_xml(source)
+        compiled = language.compile_xml(source, prove=False)
         assert compiled.graph, compiled.errors
-        self.world, self.graph, self.context, self.events = world, compiled.graph, {}, []
-        self.now = datetime(2027, 1, 4, 9, tzinfo=UTC)
-        self.state = State(Origin("paper", 1, initiator=by and world.people[by].person))
+        origin = Origin("paper", 1, initiator=by and world.people[by].person)
+        super().__init__(compiled.graph, world, origin, DEFAULT_START)
         world.tasks = {}
         self.do(by, commands.Start(context=context))
 
     def turn(self, by):
         self.world.actor = by
-        actor = by and self.world.people[by]
-        return machine.Turn(self.graph, deepcopy(self.state), deepcopy(self.context), self.world, self.now, actor)
+        return self.look(by and self.world.people[by])
 
     def do(self, by, command):
-        self.last = turn = machine.step(self.turn(by), command)
-        if turn.events:
-            # The store takes one number for each entry that it writes.
-            turn.next_number()
-            self.state, self.context = turn.state, turn.context
-        self.events += turn.events
-        self.world.tasks |= turn.tasks
+        self.last = self.apply(self.turn(by).actor, command)
         return self
 
     def approve(self, by, node="gate", **options):

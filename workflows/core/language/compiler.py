@@ -1,7 +1,7 @@
 """The two ways from XML to a graph: `compile_xml` before publishing, and `load` after it."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from workflows.core.errors import Refused
 from workflows.core.graph import Graph
@@ -39,9 +39,21 @@ class Compiled:
     def errors(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.level == "error")
 
+    def refusal(self) -> Refused:
+        """For a source that has errors."""
+        findings, first = [asdict(finding) for finding in self.findings], self.errors[0]
+        if self.too_large:
+            return Refused("too_large", first.message, findings=findings)
+        message = _("The XML has errors. The first is on line %(line)s: %(message)s")
+        detail = message % {"line": first.line, "message": first.message}
+        return Refused("invalid_definition", detail, findings=findings)
 
-def compile_xml(source: bytes | str, limits: Limits = DEFAULT_LIMITS) -> Compiled:
-    """Runs every publish check. It raises nothing: what is wrong is in the findings."""
+
+def compile_xml(source: bytes | str, limits: Limits = DEFAULT_LIMITS, *, prove: bool = True) -> Compiled:
+    """Runs every publish check. It raises nothing: what is wrong is in the findings.
+
+    Without `prove`, only that the definition can run is checked: no branch analysis, policies or scenarios.
+    """
     report, most = Report(), limits.definition_bytes
     if len(source) > most or len((text := document.to_text(source)).encode()) > most:
         message = _("The definition is over the limit of %(most)s bytes (definition_bytes). Split it up.")
