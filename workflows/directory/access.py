@@ -61,6 +61,23 @@ def holders(role: Any, company: Any) -> QuerySet[Any]:
     return people(company).filter(pk__in=here.union(everywhere.filter(group__name=role).values(column), all=True))
 
 
+def known_roles(companies: Collection[int]) -> QuerySet[Group]:
+    """The roles that these companies may know of: all but those that are held only elsewhere."""
+    local, everywhere, column = _grants()
+    local, everywhere = local.filter(group=OuterRef("pk")), everywhere.filter(group=OuterRef("pk"))
+    own = get_user_model()._default_manager.filter(belongs_to_any(companies))
+    return Group.objects.filter(
+        Exists(local.filter(membership__company__in=companies))
+        | Exists(everywhere.filter(**{f"{column}__in": own}))
+        | (~Exists(local) & ~Exists(everywhere))
+    )
+
+
+def home_companies(user: Any) -> set[int]:
+    """The ids of the companies to which an account belongs, whether or not it is active or a superuser."""
+    return set(Company.objects.filter(belongs(user, OuterRef("pk"))).values_list("pk", flat=True))
+
+
 def companies(user: Any) -> QuerySet[Company]:
     """The companies in which a user (an object, not a key) may work. A superuser may work in all."""
     if not user.is_active:

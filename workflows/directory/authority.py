@@ -1,16 +1,16 @@
 """What staff may hand out and whose accounts they may change: never more than they hold themselves."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from django.contrib.auth import get_permission_codename, get_user_model
 from django.contrib.auth.models import Group, Permission
-from django.db.models import OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from workflows.core.errors import Refused
 from workflows.directory import access
-from workflows.directory.models import Company
 
 # A permission's id, and the key of the object that it is for, or None if it is for all.
 Grant = tuple[int, str | None]
@@ -64,12 +64,45 @@ def may_control(by: Any, user: Any, *, action: str = "change", joining: int | No
     """
     if by.is_superuser or user.is_superuser:
         return bool(by.is_superuser)
-    theirs = set(Company.objects.filter(access.belongs(user.pk, OuterRef("pk"))).values_list("pk", flat=True))
+    theirs = access.home_companies(user.pk)
     administered = set(access.companies_with(by, user_permission(action)).values_list("pk", flat=True))
     if not theirs or not theirs <= administered:
         return False
     return all(_holds(by, company, _of_user(user, company)) for company in theirs | ({joining} if joining else set()))
 
 
-def beyond_reach(role: Group) -> str:
-    return _("The role %s carries a permission that you lack, so you cannot give it or take it away.") % role
+def grantable(by: Any, companies: Collection[int]) -> QuerySet[Permission]:
+    """The permissions that someone may hand out where they count in all of these companies."""
+    found = Permission.objects.select_related("content_type")
+    if by.is_superuser:
+        return found
+    held = [{pk for pk, target in _of_user(by, company) if target is None} for company in companies]
+    return found.filter(pk__in=set.intersection(*held) if held else ())
+
+
+def check_place(
+    by: Any,
+    user: Any,
+    company: int,
+    changes: Mapping[str, tuple[Any, Any]],
+    may_grant: Callable[[Any, Group, int], bool] = may_grant,
+) -> None:
+    """Refuses changes to someone's `roles`, `manager` or `approval_limit`, each (old, new), that `by` may not make."""
+    if by.is_superuser:
+        return
+    if user.is_superuser:
+        raise Refused("forbidden", _("Only a superuser can change a superuser's place in a company."))
+    old, new = changes.get("roles", ((), ()))
+    was, limit = changes.get("approval_limit", (None, None))
+    raised = limit is not None and (was is None or limit > was)
+    # A role without any permission still lets its holder approve.
+    if by == user and (raised or "manager" in changes or any(role not in old for role in new)):
+        message = _("You cannot give yourself a role, a higher limit or another manager. Ask another administrator.")
+        raise Refused("forbidden", message)
+    for role in (*old, *new):
+        if role.pk is None:
+            if not access.companies_with(by, "auth.add_group").filter(pk=company).exists():
+                raise Refused("forbidden", _("There is no role %s, and you may not add roles.") % role)
+        elif (role in old) != (role in new) and not may_grant(by, role, company):
+            message = _("The role %s carries a permission that you lack, so you cannot give it or take it away.")
+            raise Refused("forbidden", message % role)

@@ -54,7 +54,7 @@ class Holidays:
 def public_holidays(country: str, subdivision: str, year: int) -> dict[date, str]:
     if not country:
         return {}
-    import holidays  # noqa: PLC0415  Large, and most processes never need it.
+    import holidays  # Large, and most processes never need it.
 
     return dict(holidays.country_holidays(country, subdiv=subdivision or None, years=year))
 

@@ -26,7 +26,13 @@ def standing_in(stand_in: Any, company: Any, definition: Any, now: Any) -> Query
 
 
 def problems(
-    company: Company, user: Any, stand_in: Any, starts_on: date, ends_on: date, workflows: Collection[int] | None
+    company: Company,
+    user: Any,
+    stand_in: Any,
+    starts_on: date,
+    ends_on: date,
+    workflows: Collection[int] | None,
+    by: Any = None,
 ) -> dict[str, str]:
     """What is wrong with a cover, by field."""
     found = {}
@@ -35,6 +41,8 @@ def problems(
             found[field] = _("Choose an active person of %s.") % company
     if not found and user.pk == stand_in.pk:
         found["stand_in"] = _("Nobody can stand in for themself.")
+    elif not found and by == stand_in and not by.is_superuser:
+        found["stand_in"] = _("You cannot make yourself someone's stand-in. Ask them, or another administrator.")
     for field, day in (("starts_on", starts_on), ("ends_on", ends_on)):
         if not 2000 <= day.year < 3000:
             found[field] = _("Choose a date between the years 2000 and 2999.")
@@ -68,7 +76,7 @@ def arrange(
 ) -> Cover:
     """`workflows` holds definition ids; None is all. `by` is the person, an administrator, or None for host code."""
     _authorize(by, user, company, "add_cover")
-    if errors := problems(company, user, stand_in, starts_on, ends_on, workflows):
+    if errors := problems(company, user, stand_in, starts_on, ends_on, workflows, by):
         raise Refused("invalid", " ".join(errors.values()), errors=errors)
     cover = Cover(
         company=company,

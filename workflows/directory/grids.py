@@ -1,4 +1,7 @@
-"""The cells of a CSV or XLSX file, before any of them is taken for a heading."""
+"""The cells of a CSV or XLSX file, before any of them is taken for a heading.
+
+The libraries are imported when a file arrives, because every process loads this module and few ever read one.
+"""
 
 import csv
 import io
@@ -13,10 +16,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
-import openpyxl
 from django.utils.translation import gettext as _
-from openpyxl.utils import get_column_letter
 
 from workflows.conf import limits
 from workflows.core.errors import Refused
@@ -35,6 +35,8 @@ _PADDING = " \t\r\n\u00a0\u200b\ufeff"
 
 def place(row: int, column: int) -> str:
     """A cell as a spreadsheet names it."""
+    from openpyxl.utils import get_column_letter
+
     return _("Cell %s") % f"{get_column_letter(min(column + 1, 18278))}{row}"
 
 
@@ -72,6 +74,8 @@ def _text(text: str) -> str:
 
 
 def _delimited(content: bytes) -> Iterator[list[Cell]]:
+    import charset_normalizer
+
     decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
     text = "" if decoded is None else str(decoded)
     if decoded is None or not storable(text):
@@ -99,6 +103,8 @@ def _regularity(sample: str, separator: str) -> tuple[int, int]:
 
 
 def _workbook(content: bytes) -> list[list[Row]]:
+    import openpyxl
+
     most = limits().upload_bytes * UNPACKED_RATIO
     try:
         # zipfile never unpacks more than an entry declares.

@@ -2,28 +2,39 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Group, Permission
 from django.db import transaction
-from django.db.models import Model, OuterRef
+from django.db.models import Model
 from django.utils.text import camel_case_to_spaces
 
 from workflows.audit import changes
-from workflows.directory import access
-from workflows.directory.models import Company, Cover
+from workflows.directory import access, spellings
+from workflows.directory.models import Company, Cover, Token
 
 Values = Mapping[str, Any]
 _UNRECORDED = ("password", "last_login", "date_joined")
 
 
 def name(value: Any) -> Any:
+    if isinstance(value, list):
+        return sorted(map(name, value))
+    if isinstance(value, Decimal):
+        return spellings.plain(value)
     if isinstance(value, Permission):
         return f"{value.content_type.app_label}.{value.codename}"
     if isinstance(value, get_user_model()):
         return value.get_username()
     return value if isinstance(value, str | int | None) else str(value)
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(shown, value))
+    return "" if value is None else str(name(value))
 
 
 def values(obj: Model) -> dict[str, Any]:
@@ -33,7 +44,7 @@ def values(obj: Model) -> dict[str, Any]:
         for field in obj._meta.fields
         if field.editable and not field.primary_key and field.name not in _UNRECORDED
     }
-    found |= {field.name: sorted(map(name, getattr(obj, field.name).all())) for field in obj._meta.many_to_many}
+    found |= {field.name: name([*getattr(obj, field.name).all()]) for field in obj._meta.many_to_many}
     if isinstance(obj, Cover):
         found["workflows"] = "all" if obj.all_workflows else sorted(each.definition_id for each in obj.workflows.all())
     return found
@@ -51,15 +62,24 @@ def _kind(obj: Model) -> str:
     return "role" if isinstance(obj, Group) else camel_case_to_spaces(type(obj).__name__).replace(" ", "_")
 
 
+def subject(obj: Model) -> str:
+    return f"{_kind(obj)}:{obj.pk}"
+
+
+def _companies(obj: Model) -> set[int]:
+    if isinstance(obj, get_user_model()):
+        return access.home_companies(obj.pk)
+    if isinstance(obj, Token) and obj.company_id is None:
+        return access.home_companies(obj.user_id)
+    company = obj.pk if isinstance(obj, Company) else getattr(obj, "company_id", None)
+    return {company} if company else set()
+
+
 def event(obj: Model, verb: str, by: Any, **detail: Any) -> None:
     """Records `<kind>_<verb>` about `<kind>:<key>`. A change to an account is on the trail of each of its companies."""
-    kind = _kind(obj)
-    companies: list[int | None] = [obj.pk if isinstance(obj, Company) else getattr(obj, "company_id", None)]
-    if kind == "user":
-        theirs = Company.objects.filter(access.belongs(obj.pk, OuterRef("pk")))
-        companies = [*theirs.values_list("pk", flat=True)] or [None]
-    for company in companies:
-        changes.record(f"{kind}_{verb}", f"{kind}:{obj.pk}", company_id=company, user=by, name=str(obj), **detail)
+    companies: list[int | None] = [*sorted(_companies(obj))]
+    for company in companies or [None]:
+        changes.record(f"{_kind(obj)}_{verb}", subject(obj), company_id=company, user=by, name=str(obj), **detail)
 
 
 def record(obj: Model, old: Values | None, new: Values | None, by: Any) -> None:

@@ -11,12 +11,16 @@ from django import forms
 from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path
 from django.contrib.auth import get_user_model
+from django.contrib.auth.models import Group
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from workflows.directory import access, tenancy
 from workflows.directory.models import Company
+from workflows.directory.names import storable
+
+MAX_SEARCH = 300
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
@@ -40,12 +44,14 @@ def companies_with(request: HttpRequest, *permissions: str) -> list[int]:
 
 
 def owned(site: admin.AdminSite, objects: QuerySet[Any], companies: Collection[int]) -> QuerySet[Any]:
-    """Those of any model's objects that these companies have. What belongs to no company, as a role, all have."""
+    """Those of any model's objects that these companies have. What belongs to no company, all have."""
     model = objects.model
     if model is get_user_model():
         return objects.filter(access.belongs_to_any(companies))
     if model is Company:
         return objects.filter(pk__in=companies)
+    if model is Group:
+        return objects.filter(pk__in=access.known_roles(companies))
     if site.is_registered(model) and isinstance(model_admin := site.get_model_admin(model), CompanyAdmin):
         return model_admin.within(objects, companies)
     for field in model._meta.fields:
@@ -89,6 +95,8 @@ class CompanyAdmin(ModelAdmin):
     """
 
     company_field = "company"
+    # As `autocomplete_fields`, which would fail the system checks of a host that has no admin for its users.
+    people_fields: tuple[str, ...] = ()
 
     def permission_names(self, action: str) -> tuple[str, ...]:
         """The permissions, any of which allows `view`, `add`, `change`, `delete` or an action's own verb."""
@@ -164,10 +172,19 @@ class CompanyAdmin(ModelAdmin):
         """Those that the related model's own admin can complete for this user. The rest become plain lists."""
 
         def completes(name: str) -> bool:
-            related = self.admin_site.get_model_admin(get_fields_from_path(self.model, name)[-1].related_model)  # type: ignore[arg-type]
+            model: Any = get_fields_from_path(self.model, name)[-1].related_model
+            related = self.admin_site.get_model_admin(model) if self.admin_site.is_registered(model) else None
+            if related is None or not related.get_search_fields(request):
+                return False
             return is_superuser(request) or (isinstance(related, CompanyAdmin) and related.has_view_permission(request))
 
-        return [name for name in super().get_autocomplete_fields(request) if completes(name)]
+        return [name for name in (*super().get_autocomplete_fields(request), *self.people_fields) if completes(name)]
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        # The list checks its search text, but autocomplete does not.
+        if not storable(search_term) or len(search_term) > MAX_SEARCH:
+            return queryset.none(), False
+        return super().get_search_results(request, queryset, search_term)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, obj, change=change, **kwargs)

@@ -14,7 +14,9 @@ from django.utils.translation import gettext as _
 
 from workflows.directory.names import fold
 
-_CURRENCY = re.compile(r"\b[A-Z]{3}(?![A-Za-z])|(?<=\d)[A-Z]{3}$|(?:\b[A-Z]{1,2})?[$£¥\u20a0-\u20c0]|\bkr\b\.?|\bzł")
+# A list, because any three capitals would make a number of the product code ABC123.
+_CODES = "AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|INR|JPY|KRW|MXN|NOK|NZD|PLN|RON|SEK|SGD|TRY|USD|ZAR"
+_CURRENCY = re.compile(rf"^(?:{_CODES})|(?:{_CODES})$|(?:\b[A-Z]{{1,2}})?[$£¥\u20a0-\u20c0]|\bkr\b\.?|\bzł")
 _NUMBER = {
     mark: re.compile(
         rf"(\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
@@ -31,6 +33,10 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,.]* ")
 def currency(text: str) -> str:
     found = _CURRENCY.search(text)
     return found[0] if found else ""
+
+
+def is_code(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]*0[0-9]+", text))
 
 
 def numbers(text: str) -> dict[str, Decimal]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cache
+from itertools import pairwise
 from typing import Any, NoReturn, TypeVar
 
 from django.utils.text import Truncator
@@ -47,6 +48,9 @@ class Column:
 
     def numbers(self) -> list[Decimal | None]:
         values = self._read(Decimal, spellings.numbers, _("is not a number."), lambda value: f"{value:f}")
+        for index, cell in enumerate(self.cells):
+            if isinstance(cell, str) and spellings.is_code(cell):
+                self.refuse(index, _("starts with a zero, which a number would lose. Codes belong in a Text column."))
         signs = [spellings.currency(cell) if isinstance(cell, str) else "" for cell in self.cells]
         first = next(filter(None, signs), "")
         for index, sign in enumerate(signs):
@@ -137,7 +141,7 @@ def _width(rows: list[Row]) -> int:
 def _likely_heading(rows: list[Row]) -> Row:
     """The first row that spans most of the table and is not part of a title."""
     width = _width(rows)
-    for row, below in zip(rows, rows[1:], strict=False):
+    for row, below in pairwise(rows):
         words = all(isinstance(cell, str) and cell[:1].isalpha() and cell[-1] != ":" for cell in row[1] if cell != "")
         apart = below[0] > row[0] + 1
         if (words or not apart) if _count(row) == width else (words and not apart and _count(row) > width / 2):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows.core.errors import Refused
-from workflows.directory import access, history, tenancy
+from workflows.directory import access, authority, history, tenancy
 from workflows.directory.models import Company, Token
 from workflows.directory.names import storable
 
@@ -26,22 +26,28 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue(
-    user: Any, company: Company | None, name: str, *, expires_at: datetime | None = None, by: Any = None
-) -> tuple[Token, str]:
-    """A new token and its secret, which is not kept. With no company it works in all of the user's."""
-    name = name.strip()
-    if not 0 < len(name) <= 200 or not storable(name):
+def check(user: Any, name: str, expires_at: datetime | None, by: Any) -> None:
+    """Refuses a token that cannot be issued."""
+    if by is not None and by != user and not authority.may_control(by, user):
+        raise Refused("forbidden", _("A token acts as its person, so you must be allowed to change their account."))
+    if not 0 < len(name.strip()) <= 200 or not storable(name):
         raise Refused("invalid", _("Give the token a name of at most 200 characters."))
     if expires_at and expires_at <= timezone.now():
         raise Refused("invalid", _("The token's expiry must be in the future."))
     if not user.is_active:
         raise Refused("forbidden", _("The account %s is not active.") % user.get_username())
+
+
+def issue(
+    user: Any, company: Company | None, name: str, *, expires_at: datetime | None = None, by: Any = None
+) -> tuple[Token, str]:
+    """A new token and its secret, which is not kept. With no company it works in all of the user's."""
+    check(user, name, expires_at, by)
     secret = MARK + secrets.token_urlsafe(32)
     token = Token(
         user=user,
         company=company and tenancy.company_for(user, company),
-        name=name,
+        name=name.strip(),
         prefix=secret[: len(MARK) + 6],
         digest=_digest(secret),
         expires_at=expires_at,

@@ -4,11 +4,12 @@ A value is stored as text in one spelling for its type. An empty one is not stor
 """
 
 import hashlib
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from workflows.core import jsontext
-from workflows.directory import spellings
+from workflows.directory import spellings, tabular
 from workflows.directory.models import ColumnType
 from workflows.directory.names import fold, storable
 
@@ -21,6 +22,17 @@ _MAX_EXPONENT = 400
 
 def decode(data: str) -> Values:
     return {int(column): text for column, text in jsontext.loads(data).items()}
+
+
+def read(kind: str, column: tabular.Column) -> list[str]:
+    """Cells as people wrote them, in the stored spelling."""
+    readers: dict[str, Callable[[], Sequence[Any]]] = {
+        ColumnType.TEXT: column.texts,
+        ColumnType.NUMBER: column.numbers,
+        ColumnType.DATE: column.dates,
+        ColumnType.BOOLEAN: column.booleans,
+    }
+    return ["" if value is None else tabular.as_text(value) for value in readers[kind]()]
 
 
 def comparable(kind: str, value: Any) -> str:

@@ -13,7 +13,7 @@ from workflows.directory.names import fold, identifier, storable
 MAX_VALUES = 10_000
 
 
-class NoMatch(Exception):  # noqa: N818  It reads as the outcome that it is.
+class NoMatch(Exception):
     """The table does not give exactly one row. The text says why, for whoever clears the incident."""
 
 

@@ -2,14 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from workflows.core.errors import Refused
-from workflows.directory import history, spellings
+from workflows.directory import history
 from workflows.directory.models import Company, Membership
 from workflows.directory.models.companies import lock_directory
 from workflows.directory.people import file
@@ -40,6 +39,10 @@ class Report:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
     @property
+    def changes_something(self) -> bool:
+        return bool(self.lines)
+
+    @property
     def summary(self) -> str:
         added = sum(line.added for line in self.lines)
         counts = {"added": added, "changed": len(self.lines) - added, "unchanged": self.unchanged}
@@ -64,14 +67,6 @@ def import_people(content: bytes, *, by: Any = None, preview: bool = False, fing
     return report
 
 
-def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(str, value))
-    if isinstance(value, Decimal):
-        return spellings.plain(value)
-    return "" if value is None else str(history.name(value))
-
-
 def _report(plan: Plan, ignored: list[str]) -> Report:
     lines = [
         Line(
@@ -79,7 +74,10 @@ def _report(plan: Plan, ignored: list[str]) -> Report:
             step.user.get_username(),
             step.company.name,
             step.membership is None,
-            [(name, _shown(old), _shown(new)) for name, (old, new) in (step.account | step.place).items()],
+            [
+                (name, history.shown(old), history.shown(new))
+                for name, (old, new) in (step.account | step.place).items()
+            ],
         )
         for step in plan.steps
         if step.changes_something
@@ -102,7 +100,7 @@ def _apply(plan: Plan, by: Any) -> None:
     # Last, because a change to an account is recorded in the companies that it belongs to.
     for step in plan.steps:
         if step.is_new or step.account:
-            old, new = ({name: pair[side] for name, pair in step.account.items()} for side in (0, 1))
+            old, new = _sides(step.account)
             history.record(step.user, None if step.is_new else old, new, by)
 
 
@@ -130,12 +128,17 @@ def _save_account(step: Step) -> None:
         user.save(update_fields=step.account)
 
 
-def _save_membership(step: Step, membership: Membership | None, by: Any) -> None:
-    membership = membership or Membership(user=step.user, company=step.company)
-    with history.recording(membership, by):
-        for name, (_old, new) in step.place.items():
-            if name != "roles":
-                setattr(membership, name, new)
-        membership.save()
-        if "roles" in step.place:
-            membership.roles.set(step.place["roles"][1])
+def _save_membership(step: Step, existing: Membership | None, by: Any) -> None:
+    membership = existing or Membership(user=step.user, company=step.company)
+    for name, (_old, value) in step.place.items():
+        if name != "roles":
+            setattr(membership, name, value)
+    membership.save()
+    if "roles" in step.place:
+        membership.roles.set(step.place["roles"][1])
+    old, new = _sides(step.place)
+    history.record(membership, old if existing else None, new, by)
+
+
+def _sides(changes: dict[str, tuple[Any, Any]]) -> list[dict[str, Any]]:
+    return [{name: history.name(pair[side]) for name, pair in changes.items()} for side in (0, 1)]

@@ -107,7 +107,7 @@ class Planner:
         self.steps: dict[tuple[str, str], tuple[Person, Step]] = {}
         self.details: dict[tuple[str, str], str] = {}
         self.may = cache(lambda name, company: access.companies_with(by, name).filter(pk=company).exists())
-        self.may_grant = cache(lambda role, company: authority.may_grant(by, role, company))
+        self.may_grant = cache(authority.may_grant)
 
     def make(self, people: list[Person]) -> Plan:
         for person in people:
@@ -138,6 +138,8 @@ class Planner:
             yield
         except ValidationError as error:
             self.problems.setdefault(row, " ".join(error.messages))
+        except Refused as error:
+            self.problems.setdefault(row, error.detail)
 
     def _meet_company(self, name: str) -> None:
         if not name or slugify(name, allow_unicode=True) in self.companies:
@@ -236,14 +238,9 @@ class Planner:
                 raise ValidationError(_("There is no account %s, and you may not add accounts.") % user.get_username())
         elif not self._was_in(user, step.company) and not authority.may_control(self.staff, user, joining=company):
             raise ValidationError(_("The username %s is taken. Choose another.") % user.get_username())
-        elif user.is_superuser or (step.account and not authority.may_control(self.staff, user)):
+        elif step.account and not authority.may_control(self.staff, user):
             raise ValidationError(_("You may not change the account %s. Ask a superuser.") % user.get_username())
-        old, new = step.place.get("roles", ([], []))
-        for role in (*old, *new):
-            if role.pk is None and not self.may("auth.add_group", company):
-                raise ValidationError(_("There is no role %s, and you may not add roles.") % role)
-            if role.pk and (role in old) != (role in new) and not self.may_grant(role, company):
-                raise ValidationError(authority.beyond_reach(role))
+        authority.check_place(self.staff, user, company, step.place, self.may_grant)
 
     def _find_cycles(self) -> None:
         managers = {key: self.accounts.get(each.manager_id) for key, each in self.memberships.items()}
