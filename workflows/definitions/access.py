@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from workflows.core.errors import Refused
 from workflows.definitions.models import Definition, DefinitionGroupPermission, DefinitionUserPermission, StarterRole
 from workflows.directory import access
+from workflows.directory.models import Company
 
 
 class Right(StrEnum):
@@ -48,6 +49,15 @@ def visible(user: Any) -> QuerySet[Definition]:
 
 def may(user: Any, right: Right, definition_id: int) -> bool:
     return permitted(user, right).filter(pk=definition_id).exists()
+
+
+def may_add(user: Any, company: Company) -> bool:
+    return user is None or access.companies_with(user, Right.ADD).filter(pk=company.pk).exists()
+
+
+def held(user: Any, definition: Definition) -> set[Right]:
+    """All of a user's rights on one definition."""
+    return {right for right in Right if right is not Right.ADD and may(user, right, definition.pk)}
 
 
 def require(user: Any, definition: Definition, *rights: Right) -> None:

@@ -3,8 +3,9 @@
 from threading import Lock
 
 from workflows.core import language
+from workflows.core.errors import Refused
 from workflows.core.graph import Graph
-from workflows.definitions.models import Version
+from workflows.definitions.models import Definition, Version
 
 KEPT = 512
 
@@ -21,3 +22,11 @@ def graph_of(version_id: int, hash: str) -> Graph:
                 del _graphs[next(iter(_graphs))]
             _graphs[hash] = graph
     return graph
+
+
+def live_graph(definition: Definition) -> Graph | None:
+    """None also when the live version can no longer be loaded, so that one that mends it can be published."""
+    try:
+        return graph_of(definition.live.pk, definition.live.hash) if definition.live else None
+    except Refused:
+        return None

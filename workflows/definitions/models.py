@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +6,12 @@ from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from workflows.directory.models import Company
+
+
+class State(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    LIVE = "live", _("Live")
+    INACTIVE = "inactive", _("Inactive")
 
 
 class Definition(models.Model):
@@ -47,6 +53,10 @@ class Definition(models.Model):
         return self.draft or self.live
 
     @property
+    def state(self) -> State:
+        return State.INACTIVE if not self.is_active else State.LIVE if self.live_id else State.DRAFT
+
+    @property
     def subject(self) -> str:
         """How the record of changes names it."""
         return f"definition:{self.pk}"
@@ -58,10 +68,8 @@ class VersionQuerySet(models.QuerySet["Version"]):
             raise TypeError("A version cannot be changed. Save a new one.")
         return super().update(**values)
 
-    def delete(self) -> tuple[int, dict[str, int]]:
-        if self.filter(published_at__isnull=False).exists():
-            raise TypeError("A published version cannot be deleted.")
-        return super().delete()
+    def delete(self) -> NoReturn:
+        raise TypeError("A version cannot be deleted.")
 
 
 class Version(models.Model):
@@ -93,8 +101,8 @@ class Version(models.Model):
             raise TypeError("A version cannot be changed. Save a new one.")
         super().save(**kwargs)
 
-    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
-        return Version.objects.filter(pk=self.pk).delete()
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("A version cannot be deleted.")
 
 
 class StarterRole(models.Model):

@@ -1,31 +1,30 @@
 """Making, saving and publishing definitions. `user` is None for a command or host code, which may do everything.
 
-Each service is one transaction, and leaves the `definition` that it was given up to date.
+Each service is one transaction, and leaves the `definition` that it was given up to date. XML is compiled before
+the transaction begins, since a large definition takes long and SQLite has one lock for all writers.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from hashlib import sha256
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows import conf
 from workflows.audit import changes
 from workflows.core.errors import Refused
-from workflows.core.language import Compiled, Finding, compile_xml
-from workflows.core.language.findings import Place, Report
-from workflows.definitions import access, database_checks, grants, keys, starts
+from workflows.core.language import Compiled, Finding
+from workflows.definitions import access, checking, data_access, grants, keys, starts
 from workflows.definitions.access import Right
-from workflows.definitions.graphs import graph_of
+from workflows.definitions.graphs import graph_of, live_graph
 from workflows.definitions.models import Definition, Version
-from workflows.directory import access as directory
 from workflows.directory.models import Company
-from workflows.directory.names import fold, storable
+from workflows.directory.names import storable
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,24 +55,15 @@ def find(*, key: str | int, user: Any, company: Company | None = None) -> Defini
 
 def validate(*, xml: str | bytes, company: Company, user: Any = None, definition: Definition | None = None) -> Compiled:
     """Every finding, those that need the database included. With `definition`, also whether the XML fits that one."""
-    if user is not None and not _may_add(user, company):
-        editable = access.permitted(user, *((Right.CHANGE, Right.PUBLISH) if definition is None else access.READING))
+    if definition:
+        access.require(user, definition, *access.READING)
+    elif not access.may_add(user, company):
+        editable = access.permitted(user, Right.CHANGE, Right.PUBLISH)
         if not editable.filter(company=company).exists():
             raise Refused("forbidden", _("You need the permission to add, change or publish a workflow."))
-    if not isinstance(xml, str | bytes):
-        raise Refused("invalid", _("The XML must be text."), errors={"xml": _("The XML must be text.")})
-    compiled, report = compile_xml(xml, conf.limits()), Report()
-    if compiled.graph:
-        database_checks.check(compiled.graph, company.pk, report)
-    if definition and compiled.name:
-        for problem in _misfits(definition, compiled):
-            line = compiled.text.count("\n", 0, max(0, compiled.text.find("<Workflow"))) + 1
-            report.error(Place(line), "%(problem)s", problem=problem)
-    findings = tuple(sorted(compiled.findings + report.findings(), key=lambda finding: finding.line))
-    return replace(compiled, findings=findings, graph=None if report.failed else compiled.graph)
+    return checking.in_company(checking.compile_source(xml), company.pk, definition)
 
 
-@transaction.atomic
 def create(
     *,
     company: Company,
@@ -84,25 +74,29 @@ def create(
     **details: str,
 ) -> Definition:
     """`details` are name, slug, label, entity_type and category. With `xml`, they default to what it says."""
-    if user is not None and not _may_add(user, company):
+    if not access.may_add(user, company):
         raise Refused("forbidden", _("You need the permission to add a workflow."))
-    _lock_keys(company.pk)
-    if xml is not None:
-        compiled = validate(xml=xml, company=company)
-        if compiled.too_large or not (compiled.name or details.get("name")):
+    if compiled := None if xml is None else _compile(xml, notes):
+        if not (compiled.name or details.get("name")):
             raise _unfit(compiled)
         given = {field: value for field, value in details.items() if value != ""}
         details = {field: getattr(compiled, field) for field in keys.DETAILS} | given
     name = details.get("name", "")
     slug = details.get("slug") or (keys.slug_of(name) if isinstance(name, str) else "")
-    definition = Definition(company=company)
-    _assign(definition, details | {"name": name, "slug": slug})
-    definition.save()
-    _record("definition_created", definition, user, name=definition.name)
-    if user is not None and not user.is_superuser:
-        grants.set_rights(definition=definition, holder=user, rights=(Right.VIEW, Right.CHANGE), user=None)
-    if xml is not None:
-        save(definition=definition, xml=xml, notes=notes, publish=publish, user=user)
+    with transaction.atomic():
+        _lock_keys(company.pk)
+        definition = Definition(company=company)
+        _assign(definition, details | {"name": name, "slug": slug})
+        definition.save()
+        _record("definition_created", definition, user, name=definition.name)
+        if user is not None and not user.is_superuser:
+            grants.set_rights(definition=definition, holder=user, rights=(Right.VIEW, Right.CHANGE), user=None)
+        if publish:
+            access.require(user, definition, Right.PUBLISH)
+            if compiled is None:
+                raise _invalid({"xml": _("There is nothing to publish. Give the XML.")})
+        if compiled:
+            _store(definition, compiled, user, notes, publish, None)
     return definition
 
 
@@ -111,10 +105,9 @@ def update(*, definition: Definition, user: Any, is_active: bool | None = None, 
     with _locked(definition):
         access.require(user, definition, Right.CHANGE, Right.PUBLISH)
         new = {field: value for field, value in details.items() if value != getattr(definition, field, None)}
-        live = definition.live
         if new:
             access.require(user, definition, Right.CHANGE)
-            stated = graph_of(live.pk, live.hash) if live else None
+            stated = live_graph(definition)
             if fixed := [field for field in keys.DETAILS if field in new and getattr(stated, field, "")]:
                 message = _("The published XML sets the %(field)s, so it cannot be changed here.")
                 raise _invalid({field: message % {"field": field.replace("_", " ")} for field in fixed})
@@ -128,7 +121,7 @@ def update(*, definition: Definition, user: Any, is_active: bool | None = None, 
                 raise _invalid({"is_active": _("is_active must be true or false.")})
             definition.is_active = is_active
             definition.save()
-            if live and is_active:
+            if is_active and (live := definition.live):
                 starts.follow(definition, graph_of(live.pk, live.hash))
             else:
                 starts.stop(definition)
@@ -149,45 +142,24 @@ def save(
 
     `base_hash` is the hash of the version that was edited ("" for none). None saves over whatever is there.
     """
+    access.require(user, definition, Right.CHANGE)
+    if publish:
+        access.require(user, definition, Right.PUBLISH)
+    compiled = _compile(xml, notes)
     with _locked(definition):
-        access.require(user, definition, Right.CHANGE)
-        if publish:
-            access.require(user, definition, Right.PUBLISH)
-        _check_notes(notes)
-        compiled = validate(xml=xml, company=definition.company, definition=definition)
-        if compiled.too_large:
-            raise _unfit(compiled)
-        version, digest = definition.head, hash_of(compiled.text)
-        changed = version is None or version.hash != digest
-        if version is None or changed:
-            _check_base(definition, base_hash)
-            version = definition.draft = Version.objects.create(
-                definition=definition,
-                number=(definition.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
-                hash=digest,
-                xml=compiled.text,
-                notes=notes,
-                author=user,
-                author_name=user.get_username()[:200] if user else "",
-            )
-            definition.save()
-        if publish and definition.draft:
-            _make_live(definition, version, compiled, user)
-            changed = True
-        return Saved(version, compiled.findings, changed)
+        return _store(definition, compiled, user, notes, publish, base_hash)
 
 
 def publish(*, definition: Definition, user: Any, base_hash: str | None = None) -> Saved:
     """Makes the draft live. Give the hash of the draft that was reviewed, lest a later one be published unseen."""
+    access.require(user, definition, Right.PUBLISH)
+    _refresh(definition, Definition.objects.all())
+    _check_base(definition, base_hash)
+    if (head := definition.head) is None:
+        raise Refused("conflict", _("There is nothing to publish. Save a draft first."))
+    compiled = _compile(head.xml)
     with _locked(definition):
-        access.require(user, definition, Right.PUBLISH)
-        _check_base(definition, base_hash)
-        if (version := definition.head) is None:
-            raise Refused("conflict", _("There is nothing to publish. Save a draft first."))
-        compiled = validate(xml=version.xml, company=definition.company, definition=definition)
-        if changed := definition.draft is not None:
-            _make_live(definition, version, compiled, user)
-        return Saved(version, compiled.findings, changed)
+        return _store(definition, compiled, user, "", True, head.hash)
 
 
 def restore(
@@ -200,32 +172,69 @@ def restore(
     return save(definition=definition, xml=version.xml, notes=notes, publish=publish, base_hash=base_hash, user=user)
 
 
-def discard(*, definition: Definition, user: Any) -> None:
-    """Deletes a definition that was never published, with its drafts."""
+def discard(*, definition: Definition, user: Any, base_hash: str | None = None) -> None:
+    """Goes back to the live version. The draft stays in the history."""
     with _locked(definition):
         access.require(user, definition, Right.CHANGE)
-        if definition.live:
-            raise Refused("conflict", _("A workflow that was published cannot be deleted. Deactivate it."))
-        _record("definition_discarded", definition, user, name=definition.name)
-        definition.draft = None
-        definition.save()
-        definition.versions.all().delete()
+        _check_base(definition, base_hash)
+        if definition.live is None:
+            raise Refused("conflict", _("The workflow has no live version to go back to."))
+        if draft := definition.draft:
+            definition.draft = None
+            definition.save()
+            _record("definition_draft_discarded", definition, user, number=draft.number, hash=draft.hash)
+
+
+def delete(*, definition: Definition, user: Any) -> None:
+    """Deletes a definition that has no version yet."""
+    with _locked(definition):
+        access.require(user, definition, Right.CHANGE)
+        if definition.head:
+            raise Refused("conflict", _("A workflow with a history cannot be deleted. Deactivate it."))
+        _record("definition_deleted", definition, user, name=definition.name)
         definition.delete()
 
 
-def changes_data_access(definition: Definition, compiled: Compiled) -> bool:
-    """Whether the XML has SQL or a binding that the live version does not have in the same place."""
-    return bool(compiled.data_access and compiled.data_access - _compile_live(definition).data_access)
+def _compile(xml: Any, notes: Any = "") -> Compiled:
+    _check_notes(notes)
+    compiled = checking.compile_source(xml)
+    if compiled.too_large:
+        raise _unfit(compiled)
+    return compiled
+
+
+def _store(
+    definition: Definition, compiled: Compiled, user: Any, notes: str, publish: bool, base_hash: str | None
+) -> Saved:
+    compiled = checking.in_company(compiled, definition.company_id, definition)
+    version, digest = definition.head, hash_of(compiled.text)
+    changed = version is None or version.hash != digest
+    if version is None or changed:
+        _check_base(definition, base_hash)
+        version = definition.draft = Version.objects.create(
+            definition=definition,
+            number=(definition.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
+            hash=digest,
+            xml=compiled.text,
+            notes=notes,
+            author=user,
+            author_name=user.get_username()[:200] if user else "",
+        )
+        definition.save()
+    if publish and definition.draft:
+        _make_live(definition, version, compiled, user)
+        changed = True
+    return Saved(version, compiled.findings, changed)
 
 
 def _make_live(definition: Definition, version: Version, compiled: Compiled, user: Any) -> None:
     if compiled.graph is None:
         raise _unfit(compiled)
-    new_data_access = changes_data_access(definition, compiled)
+    new_data_access = data_access.is_new(definition, compiled)
     if new_data_access and user is not None and not access.may(user, Right.PUBLISH_SQL, definition.pk):
         message = _("This version has new or changed SQL or a binding, which needs the publish_sql permission.")
         raise Refused("forbidden", message)
-    _assign(definition, _details(definition, compiled, _compile_live(definition)))
+    _assign(definition, _details(definition, compiled))
     version.published_at = timezone.now()
     definition.versions.filter(pk=version.pk).update(published_at=version.published_at)
     replaced = definition.live.hash if definition.live else None
@@ -236,25 +245,14 @@ def _make_live(definition: Definition, version: Version, compiled: Compiled, use
     _record("definition_published", definition, user, **detail)
 
 
-def _compile_live(definition: Definition) -> Compiled:
-    return compile_xml(definition.live.xml, conf.limits()) if definition.live else Compiled()
-
-
-def _details(definition: Definition, compiled: Compiled, before: Compiled) -> dict[str, str]:
+def _details(definition: Definition, compiled: Compiled) -> dict[str, str]:
     """What the XML states, or has ceased to state. A detail that it never stated stays as it was entered."""
-    details = {
-        field: getattr(compiled, field) for field in keys.DETAILS if getattr(compiled, field) or getattr(before, field)
-    }
+    before = live_graph(definition)
+    stated = {field: getattr(compiled, field) for field in keys.DETAILS}
+    details = {field: value for field, value in stated.items() if value or getattr(before, field, "")}
     if details.get("slug") == "":
         details["slug"] = keys.slug_of(definition.name)
     return details
-
-
-def _misfits(definition: Definition, compiled: Compiled) -> list[str]:
-    if fold(compiled.name) != fold(definition.name):
-        message = _('The XML is named "%(name)s", but this workflow is "%(own)s". For another name, add a workflow.')
-        return [message % {"name": compiled.name, "own": definition.name}]
-    return list(keys.problems(definition, {"slug": compiled.slug}).values()) if compiled.slug else []
 
 
 def _lock_keys(company_id: int) -> None:
@@ -268,7 +266,7 @@ def _locked(definition: Definition) -> Iterator[None]:
     try:
         with transaction.atomic():
             _lock_keys(definition.company_id)
-            definition.refresh_from_db(from_queryset=Definition.objects.select_for_update(no_key=True))
+            _refresh(definition, Definition.objects.select_for_update(no_key=True))
             yield
     except Refused:
         # The object must not go on showing what was rolled back.
@@ -277,8 +275,11 @@ def _locked(definition: Definition) -> Iterator[None]:
         raise
 
 
-def _may_add(user: Any, company: Company) -> bool:
-    return directory.companies_with(user, Right.ADD).filter(pk=company.pk).exists()
+def _refresh(definition: Definition, rows: QuerySet[Definition]) -> None:
+    try:
+        definition.refresh_from_db(from_queryset=rows)
+    except Definition.DoesNotExist:
+        raise Refused("not_found", _("There is no such workflow.")) from None
 
 
 def _assign(definition: Definition, details: dict[str, Any]) -> None:
@@ -306,9 +307,15 @@ def _check_base(definition: Definition, base_hash: str | None) -> None:
         return
     if head is None:
         raise Refused("stale", _("The workflow has no version yet. Save without a base hash."), hash="")
-    message = _("%(author)s has saved version %(number)s since you began. Look at it before you go on.")
+    message = _("The workflow has changed since you began: it is now at version %(number)s, saved by %(author)s.")
     raise Refused(
-        "stale", message % {"author": head.author_name or _("Someone"), "number": head.number}, hash=head.hash
+        "stale",
+        message % {"author": head.author_name or _("a command"), "number": head.number},
+        hash=head.hash,
+        number=head.number,
+        author=head.author_name,
+        notes=head.notes,
+        created_at=head.created_at.isoformat(),
     )
 
 

@@ -1,0 +1,3 @@
+"""Registers the back office's screens with the admin."""
+
+import workflows.backoffice.definitions.admin  # noqa: F401

@@ -1,0 +1,1 @@
+"""Workflows in the admin: editing, publishing, history and permissions."""
