@@ -78,7 +78,7 @@ def create(
         raise Refused("forbidden", _("You need the permission to add a workflow."))
     if compiled := None if xml is None else _compile(xml, notes):
         if not (compiled.name or details.get("name")):
-            raise _unfit(compiled)
+            raise unfit(compiled)
         given = {field: value for field, value in details.items() if value != ""}
         details = {field: getattr(compiled, field) for field in keys.DETAILS} | given
     name = details.get("name", "")
@@ -199,7 +199,7 @@ def _compile(xml: Any, notes: Any = "") -> Compiled:
     _check_notes(notes)
     compiled = checking.compile_source(xml)
     if compiled.too_large:
-        raise _unfit(compiled)
+        raise unfit(compiled)
     return compiled
 
 
@@ -229,7 +229,7 @@ def _store(
 
 def _make_live(definition: Definition, version: Version, compiled: Compiled, user: Any) -> None:
     if compiled.graph is None:
-        raise _unfit(compiled)
+        raise unfit(compiled)
     new_data_access = data_access.is_new(definition, compiled)
     if new_data_access and user is not None and not access.may(user, Right.PUBLISH_SQL, definition.pk):
         message = _("This version has new or changed SQL or a binding, which needs the publish_sql permission.")
@@ -313,7 +313,7 @@ def _check_base(definition: Definition, base_hash: str | None) -> None:
         message % {"author": head.author_name or _("a command"), "number": head.number},
         hash=head.hash,
         number=head.number,
-        author=head.author_name,
+        author=head.author_name or None,
         notes=head.notes,
         created_at=head.created_at.isoformat(),
     )
@@ -323,7 +323,7 @@ def _invalid(problems: dict[str, str]) -> Refused:
     return Refused("invalid", next(iter(problems.values())), errors=problems)
 
 
-def _unfit(compiled: Compiled) -> Refused:
+def unfit(compiled: Compiled) -> Refused:
     findings, first = [asdict(finding) for finding in compiled.findings], compiled.errors[0]
     if compiled.too_large:
         return Refused("too_large", first.message, findings=findings)
