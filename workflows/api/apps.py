@@ -11,3 +11,4 @@ class ApiConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("workflows.api.idempotency")
+        import_module("workflows.api.live.news")

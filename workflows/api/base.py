@@ -15,7 +15,7 @@
 
 Answer with plain data; a Decimal stays exact. To say no, raise `Refused`. Login, CSRF, size and rate limits,
 `Idempotency-Key` and problem documents need no code. A token for one company must not reach another, so take every
-object through `company`, `within` or `held`. For an upload, set `parser_classes` and override `body_limit`.
+object through `company`, `within`, `one` or `held`. For an upload, set `parser_classes` and override `body_limit`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -25,7 +25,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import transaction
 from django.db.models import BigIntegerField, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
 from rest_framework.permissions import IsAuthenticated
@@ -100,6 +100,12 @@ class ApiView(APIView):
         """The rows that lie in the call's scope. `field` leads to their company."""
         return rows if self.scope is None else rows.filter(**{field: self.scope.pk})
 
+    def one(self, rows: QuerySet[Any], field: str = "company") -> Any:
+        """The first of the rows that lies in the call's scope, or a 404."""
+        if (found := self.within(rows, field).first()) is None:
+            raise Http404
+        return found
+
     def holds(self, key: Any) -> bool:
         """Whether the id of an instance, or of a task, lies in the call's scope. The engine checks all the rest."""
         if self.scope is None:
@@ -124,12 +130,13 @@ class ApiView(APIView):
         *,
         order: Sequence[str] = ("-pk",),
         show_all: Callable[[list[Any]], Iterable[Any]] = list,
+        usual: int = paging.USUAL,
     ) -> Response:
         """One page of a list. `order` names attributes that are never null, the last of them unique.
 
         `show` turns one row into JSON data; `show_all` turns the page's rows, for those that need one more query.
         """
-        found, following = paging.cut(self.request, rows, order)
+        found, following = paging.cut(self.request, rows, order, usual)
         return Response({"results": list(map(show, found) if show else show_all(found)), "next": following})
 
     def body_limit(self) -> int:

@@ -44,9 +44,11 @@ def _beyond(order: Sequence[str], values: Sequence[str]) -> Q:
     return Q(**{f"{name}__{way}e": values[0]}) & (past | _beyond(order[1:], values[1:]))
 
 
-def cut(request: Request, rows: QuerySet[Any, Any], order: Sequence[str]) -> tuple[list[Any], str | None]:
+def cut(
+    request: Request, rows: QuerySet[Any, Any], order: Sequence[str], usual: int = USUAL
+) -> tuple[list[Any], str | None]:
     """The rows of the page that the request asks for, and the address of the next."""
-    limit = _limit(request.query_params.get("limit") or str(USUAL))
+    limit = _limit(request.query_params.get("limit") or str(usual))
     signer = signing.Signer(salt=f"signoff.cursor:{rows.model._meta.label}:{','.join(order)}")
     if cursor := request.query_params.get("cursor"):
         try:

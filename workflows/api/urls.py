@@ -1,3 +1,43 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.urls import path, re_path
+from django.utils.translation import gettext as _
+from rest_framework.request import Request
+
+from workflows.api import commands, reading
+from workflows.api.base import ApiView
+from workflows.core.errors import Refused
+
+
+class Unknown(ApiView):
+    schema = None  # type: ignore[assignment]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        slash = request.path.endswith("/")
+        hint = _("Routes have no trailing slash.") if slash else _("The routes are listed at 'docs'.")
+        raise Refused("not_found", _("There is no such route.") + " " + hint)
+
+
+_READS = {
+    "audit": reading.Audit,
+    "transitions": reading.Transitions,
+    "status": reading.Status,
+    "preview": reading.Preview,
+}
+
+urlpatterns = [
+    path("instances/start", commands.Start.as_view(), name="instance_start"),
+    *(
+        path(f"instances/<str:id>/{name}", view.as_view(), name=f"instance_{name}")
+        for name, view in (commands.COMMANDS | _READS).items()
+    ),
+    path("instances", reading.All.as_view(), name="instances"),
+    path("instances/active", reading.Active.as_view(), name="instances_active"),
+    path("instances/history", reading.Ended.as_view(), name="instances_history"),
+    path("instances/failed-starts", reading.FailedStarts.as_view(), name="failed_starts"),
+    path("instances/start-many", commands.StartMany.as_view(), name="instance_start_many"),
+    path("instances/retry", commands.RetryStart.as_view(), name="retry_start"),
+    path("instances/<str:id>", reading.Detail.as_view(), name="instance"),
+    path("events", commands.Events.as_view(), name="events"),
+    re_path("", Unknown.as_view()),
+]
