@@ -1,0 +1,50 @@
+"""What is under a person's bell, and the AppNotification action that adds to it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from notifications import audiences
+from notifications.models import Kind, Notification
+from workflows.core.actions import APP_NOTIFICATION
+from workflows.directory import access
+from workflows.runtime.actions import ActionCall, register
+
+# Counting stops here, and the bell shows 99+.
+MOST_COUNTED = 100
+TEXT_LENGTH = 2000
+
+
+def listed(user: Any) -> QuerySet[Notification]:
+    """Somebody who has left a company no longer reads what it told them."""
+    return Notification.objects.filter(user=user, in_bell=True, company__in=access.companies(user))
+
+
+def unread(notifications: QuerySet[Notification]) -> int:
+    return notifications.filter(read_at=None)[:MOST_COUNTED].count()
+
+
+def mark_read(user: Any, notifications: QuerySet[Notification]) -> None:
+    notifications.filter(read_at=None).update(read_at=timezone.now())
+
+
+def ring(notifications: Sequence[Notification]) -> None:
+    """Stores notifications, and tells the open pages and the devices of those who see them under the bell."""
+    Notification.objects.bulk_create(notifications)
+
+
+@register(APP_NOTIFICATION, lane="default")
+def app_notification(call: ActionCall) -> dict[str, Any]:
+    to, company = call.payload.get("To"), call.origin.company_id
+    text = call.render(call.payload.get("Message"))[:TEXT_LENGTH]
+    call.input |= {"to": to, "message": text}
+    if not (users := audiences.users(call.audience(to)[0], company)):
+        raise audiences.nobody(to)
+    about = {"company_id": company, "instance_id": call.origin.id, "step": call.id, "facts": {"text": text}}
+    with transaction.atomic():
+        if not Notification.objects.filter(step=call.id).exists():
+            ring([Notification(user=user, kind=Kind.MESSAGE, **about) for user in users])
+    return {"told": len(users)}

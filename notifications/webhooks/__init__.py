@@ -1,0 +1,1 @@
+"""Calls to other systems: the Webhook action, and subscriptions to instance events."""
