@@ -20,7 +20,9 @@ _HOURS = re.compile(rf"{_CLOCK} ?{_UNTIL} ?{_CLOCK}")
 _DAY = r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{2,4}|\w+\.? \w+[.,]? [0-9]{4}"
 _DAYS = re.compile(rf"({_DAY})(?: ?(?:{_UNTIL}|\.\.) ?({_DAY}))?(?![0-9])(.*)")
 # In a note, these are the remains of a date or a range that was not understood.
-_LEFT_OVER = re.compile(rf"^\W*(?:(?:{_UNTIL}|and) ?)?[0-9]+(?![0-9a-z])|[0-9]+[-./][0-9]+[-./][0-9]+")
+_LEFT_OVER = re.compile(
+    r"^\W*(?:(?:to|until|till|through|and)\b|(?:[a-z]+\.? )?[0-9]{1,2}\b)|[0-9]+[-./][0-9]+[-./][0-9]+"
+)
 
 
 def find(company_id: int, name: str) -> calendars.Calendar | None:

@@ -6,14 +6,14 @@ from uuid import UUID
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Model, Q
 
 from workflows.directory.names import storable
 
 
-def key(text: str) -> Any:
-    """The primary key that a text spells, or None. `007` and `+7` do not spell 7."""
-    field = get_user_model()._meta.pk
+def key(text: str, model: type[Model] | None = None) -> Any:
+    """The primary key, by default a user's, that a text spells, or None. `007` and `+7` do not spell 7."""
+    field = (model or get_user_model())._meta.pk
     if len(text) > 255 or not storable(text):
         return None
     try:

@@ -4,19 +4,22 @@ A permission counts in the companies that `access.companies_with` gives for it, 
 no screen in another. Use `autocomplete_fields`, never `raw_id_fields`: that widget names any object whose id is typed.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import get_fields_from_path
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Group
+from django.core.exceptions import BadRequest
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from workflows.directory import access, tenancy
+from workflows.directory import access, references, tenancy
 from workflows.directory.models import Company
 from workflows.directory.names import storable
 
@@ -62,6 +65,15 @@ def owned(site: admin.AdminSite, objects: QuerySet[Any], companies: Collection[i
         if field.related_model and not field.null and hasattr(field.related_model, "company"):
             return objects.filter(**{f"{field.name}__company__in": companies})
     return objects
+
+
+@contextmanager
+def _keys_checked() -> Iterator[None]:
+    """In a list of keys or across a relation, Django hands SQLite a number that it cannot take."""
+    try:
+        yield
+    except OverflowError as error:
+        raise BadRequest from error
 
 
 class OwnValuesFilter(admin.AllValuesFieldListFilter):
@@ -126,6 +138,16 @@ class CompanyAdmin(ModelAdmin):
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         return None if "\x00" in str(object_id) else super().get_object(request, object_id, from_field)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        with _keys_checked():
+            if any(references.key(text, self.model) is None for text in request.POST.getlist(ACTION_CHECKBOX_NAME)):
+                raise BadRequest
+            return super().changelist_view(request, extra_context)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with _keys_checked():
+            return super().changeform_view(request, *args, **kwargs)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         # The index goes on to ask for each of the four permissions, and leaves out a model with none.
