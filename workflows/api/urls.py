@@ -1,22 +1,6 @@
-from typing import Any
-
 from django.urls import path, re_path
-from django.utils.translation import gettext as _
-from rest_framework.request import Request
 
-from workflows.api import commands, reading
-from workflows.api.base import ApiView
-from workflows.core.errors import Refused
-
-
-class Unknown(ApiView):
-    schema = None  # type: ignore[assignment]
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        slash = request.path.endswith("/")
-        hint = _("Routes have no trailing slash.") if slash else _("The routes are listed at 'docs'.")
-        raise Refused("not_found", _("There is no such route.") + " " + hint)
-
+from workflows.api import commands, documentation, reading
 
 _READS = {
     "audit": reading.Audit,
@@ -39,5 +23,7 @@ urlpatterns = [
     path("instances/retry", commands.RetryStart.as_view(), name="retry_start"),
     path("instances/<str:id>", reading.Detail.as_view(), name="instance"),
     path("events", commands.Events.as_view(), name="events"),
-    re_path("", Unknown.as_view()),
+    path("schema", documentation.Schema.as_view(), name="schema"),
+    path("docs", documentation.docs, name="docs"),
+    re_path("", documentation.Unknown.as_view()),
 ]
