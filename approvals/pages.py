@@ -33,4 +33,13 @@ def page(view: View) -> View:
         except Refused as refusal:
             return refusal_page(request, refusal)
 
-    return never_cache(csrf_protect(login_required(answer)))
+    signed_in = login_required(answer)
+
+    @wraps(view)
+    def admit(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated and request.POST.get("comment"):
+            # The redirect to the sign-in page would lose what they wrote.
+            return render(request, "signoff/inbox/signed_out.html", status=403)
+        return signed_in(request, *args, **kwargs)
+
+    return never_cache(csrf_protect(admit))

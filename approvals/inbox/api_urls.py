@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from approvals.inbox import api
+
+urlpatterns = [
+    path("tasks", api.Tasks.as_view(), name="tasks"),
+    path("tasks/decide", api.Decide.as_view(), name="tasks_decide"),
+    path("tasks/<str:id>/claim", api.Claim.as_view(), name="task_claim"),
+    path("tasks/<str:id>/release", api.Release.as_view(), name="task_release"),
+    path("tasks/<str:id>/reassign", api.Reassign.as_view(), name="task_reassign"),
+    path("tasks/<str:id>/add-approver", api.AddApprover.as_view(), name="task_add_approver"),
+]

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from approvals.inbox import listing, views
+
+urlpatterns = [
+    path("", listing.inbox, name="inbox"),
+    path("tasks/<uuid:id>", views.task, name="task"),
+    path("requests/<uuid:id>", views.request_, name="request"),
+]

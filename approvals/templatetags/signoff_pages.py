@@ -18,7 +18,8 @@ register = template.Library()
 
 _STATUSES = {
     "Active": ("accent", gettext_lazy("In progress")),
-    "Completed": ("good", gettext_lazy("Completed")),
+    # Not green: a rejected request is completed too.
+    "Completed": ("", gettext_lazy("Completed")),
     "Cancelled": ("", gettext_lazy("Cancelled")),
     "Failed": ("bad", gettext_lazy("Failed")),
     "Waiting": ("", gettext_lazy("Up next")),

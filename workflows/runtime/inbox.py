@@ -49,15 +49,20 @@ def _sources(user: Any, standing: Standing) -> list[tuple[str, Q]]:
     return [(MINE, named), (MINE, escalated), *((QUEUES, queue) for queue in queues)]
 
 
-def sources(user: Any, *, company: int | None = None, part: str = "") -> list[QuerySet[Task]]:
-    """The inbox as querysets that an index each answers in `ORDER`. They may overlap. `part` is MINE, QUEUES or COVER."""
+def parts(user: Any, *, company: int | None = None) -> list[tuple[str, QuerySet[Task]]]:
+    """Each of `sources`, with the part that it belongs to."""
+    pending = _pending().filter(instance__status=Status.ACTIVE)
     return [
-        _pending().filter(standing.tasks(), source, instance__status=Status.ACTIVE)
+        (part, pending.filter(standing.tasks(), source))
         for standing in standings(user)
         if company in (None, standing.company_id)
-        for kind, source in _sources(user, standing)
-        if part in ("", kind)
+        for part, source in _sources(user, standing)
     ]
+
+
+def sources(user: Any, *, company: int | None = None, part: str = "") -> list[QuerySet[Task]]:
+    """The inbox as querysets that an index each answers in `ORDER`. They may overlap, and `part` picks some."""
+    return [source for kind, source in parts(user, company=company) if part in ("", kind)]
 
 
 def tasks(user: Any, *, company: int | None = None, part: str = "") -> QuerySet[Task]:

@@ -53,6 +53,8 @@ _SENTENCES = {
     E.RETRIED: gettext_lazy("{who} started it over as a new request"),
 }
 
+FILLING = (E.DECIDED, E.TRANSITIONED, E.CARRIED_OVER)
+
 _ROUTINE = {
     E.MOVED, E.TASK_OPENED, E.WITHDRAWN, E.SCHEDULED, E.REMINDED, E.ACTION_QUEUED, E.ACTION_DONE, E.ACTION_SKIPPED,
     E.TRY_FAILED,
@@ -71,17 +73,29 @@ class Line:
 
     event: AuditEvent
     text: str
+    # Who acted, or whose approval was carried over. With cover it is "X for Y".
+    who: str
     notes: list[str]
     # "good", "warn", "bad" or empty.
     tone: str
     # The engine's bookkeeping, which a short history leaves out.
     routine: bool
 
+    @property
+    def fills(self) -> int | None:
+        """The number of the task that this event filled."""
+        return self.event.data.get("task") if self.event.type in FILLING else None
+
 
 def names(keys: Iterable[Any]) -> dict[str, str]:
     """The names of the accounts that still exist, by their keys as text."""
     users = get_user_model()._default_manager.filter(pk__in={key for key in keys if key is not None})
     return {str(user.pk): display_name(user) for user in users}
+
+
+def step_title(graph: Graph, key: str | None) -> str:
+    """After a migration, the history names nodes of the version before."""
+    return graph.nodes[key].title if key in graph.nodes else key or ""
 
 
 def field_title(graph: Graph, key: str) -> str:
@@ -101,19 +115,15 @@ def _line(graph: Graph, event: AuditEvent, known: dict[str, str]) -> Line:
         username = event.actor if part == "actor" else data.get(part)
         return ERASED if username == ERASED else known.get(str(event.keys.get(part)), username or "")
 
-    def step(key: str | None) -> str:
-        # After a migration, the history names nodes of the version before.
-        return graph.nodes[key].title if key in graph.nodes else key or ""
-
-    who = person("actor") or _("The system")
+    who = person("user" if kind is E.CARRIED_OVER else "actor") or _("The system")
     if (absent := person("on_behalf_of") or person("initiator")) and absent != who:
         who = _("{stand_in} for {absent}").format(stand_in=who, absent=absent)
     moment = data.get("due_at") or data.get("until")
     sentence, tone = _variant(event) or (str(_SENTENCES[kind]), _TONES.get(kind, ""))
     text = sentence.format(
         who=who,
-        step=step(event.node),
-        to=step(data.get("to")),
+        step=step_title(graph, event.node),
+        to=step_title(graph, data.get("to")),
         user=person("user"),
         holder=person("user") or data.get("role") or _("nobody"),
         role=data.get("role", ""),
@@ -123,7 +133,7 @@ def _line(graph: Graph, event: AuditEvent, known: dict[str, str]) -> Line:
         people=", ".join([*data.get("users", ()), *data.get("roles", ())]) or _("nobody"),
         time=moment and formats.date_format(timezone.localtime(datetime.fromisoformat(moment)), "DATETIME_FORMAT"),
     )
-    return Line(event, text, _notes(event, person("user") or data.get("role", "")), tone, kind in _ROUTINE)
+    return Line(event, text, who, _notes(event, person("user") or data.get("role", "")), tone, kind in _ROUTINE)
 
 
 def _variant(event: AuditEvent) -> tuple[str, str] | None:

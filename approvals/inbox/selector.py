@@ -1,0 +1,177 @@
+"""Which tasks an inbox lists, for the page and the API. Its cost does not depend on how many tasks there are."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django import forms
+from django.core import signing
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django.utils import formats, timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from workflows.core import jsontext
+from workflows.core.fields.problems import refusal
+from workflows.definitions.models import Definition
+from workflows.directory import access
+from workflows.runtime import ids, inbox
+from workflows.runtime.models import Instance, Task
+
+DONE = "done"
+PARTS = {
+    "": gettext_lazy("All"),
+    inbox.MINE: gettext_lazy("Mine"),
+    inbox.QUEUES: gettext_lazy("My roles"),
+    inbox.COVER: gettext_lazy("Covering"),
+    DONE: gettext_lazy("Done"),
+}
+SORTS = {"due": gettext_lazy("Due first"), "-due": gettext_lazy("Due last")}
+
+# Counting stops here.
+COUNTED = 100
+# SQLite takes 500 terms in one compound query.
+_TERMS = 400
+
+
+class Filters(forms.Form):
+    part = forms.ChoiceField(choices=list(PARTS.items()), required=False)
+    q = forms.CharField(max_length=200, required=False)
+    workflow = forms.CharField(max_length=200, required=False)
+    overdue = forms.BooleanField(required=False)
+    sort = forms.ChoiceField(choices=list(SORTS.items()), required=False)
+    cursor = forms.CharField(max_length=200, required=False)
+    limit = forms.IntegerField(min_value=1, max_value=200, required=False)
+
+
+class Place(NamedTuple):
+    """Where a task stands in a list, in the database's own types."""
+
+    at: Any
+    id: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    tasks: list[Task]
+    # The cursor of the next page, if there is one.
+    next: str | None
+
+
+def _mentions(word: str) -> Q:
+    """A regular expression, since SQLite's LIKE folds only ASCII. The lookahead passes over the context's keys."""
+    spellings = {jsontext.dumps(word)[1:-1]}
+    if word[0].isdigit():
+        plain = word.replace(formats.get_format("THOUSAND_SEPARATOR"), "")
+        spellings.add(jsontext.dumps(plain.replace(formats.get_format("DECIMAL_SEPARATOR"), "."))[1:-1])
+    found = Q(instance__context__iregex=f'({"|".join(map(re.escape, spellings))})(?![^"]*":)')
+    found |= Q(instance__state__iregex=f'"initiator_name":"[^"]*{re.escape(word)}')
+    for column in ("initiator_name", "entity_id", "definition__name", "definition__label"):
+        found |= Q(**{f"instance__{column}__iregex": re.escape(word)})
+    return found
+
+
+def _firsts(sources: Sequence[QuerySet[Task]], order: Sequence[str], count: int) -> dict[int, list[Place]]:
+    """The first rows of each source, by its position, in one query. The ORM refuses LIMIT inside UNION on SQLite."""
+    terms = []
+    for position, source in enumerate(sources):
+        head = source.order_by(*order).values_list(order[0].lstrip("-"), "id")[:count]
+        try:
+            sql, parameters = head.query.sql_with_params()
+        except EmptyResultSet:
+            continue
+        terms.append((f"SELECT {position}, head.* FROM ({sql}) head", parameters))
+    found: dict[int, list[Place]] = {position: [] for position in range(len(sources))}
+    with connection.cursor() as cursor:
+        for start in range(0, len(terms), _TERMS):
+            some = terms[start : start + _TERMS]
+            cursor.execute(" UNION ALL ".join(sql for sql, _ in some), [each for _, given in some for each in given])
+            for position, at, key in cursor.fetchall():
+                found[position].append(Place(at, key))
+    return found
+
+
+class Inbox:
+    """One user's inbox, seen through the filters of a query string."""
+
+    def __init__(self, user: Any, query: Any, *, size: int, company: int | None = None) -> None:
+        form = Filters(query)
+        if not form.is_valid():
+            raise refusal({(name,): " ".join(map(str, errors)) for name, errors in form.errors.items()})
+        self.user, self.company, self.filters = user, company, form.cleaned_data
+        self.size: int = self.filters["limit"] or size
+        self.part: str = self.filters["part"]
+        self.column = "closed_at" if self.part == DONE else "rank_at"
+        self.backwards = self.part == DONE or self.filters["sort"] == "-due"
+        self.signer = signing.Signer(salt=f"signoff.inbox:{self.column}:{self.backwards}")
+
+    @cached_property
+    def _parts(self) -> list[tuple[str, QuerySet[Task]]]:
+        return inbox.parts(self.user, company=self.company)
+
+    @cached_property
+    def _sample(self) -> dict[int, list[Place]]:
+        return _firsts([source for _, source in self._parts], inbox.ORDER, max(COUNTED, self.size + 1))
+
+    def counts(self) -> dict[str, int]:
+        """How many tasks wait in each part, whatever the filters, up to COUNTED."""
+        found: dict[str, set[Any]] = {part: set() for part in PARTS if part != DONE}
+        for position, (part, _source) in enumerate(self._parts):
+            for each in ("", part):
+                found[each].update(place.id for place in self._sample[position])
+        return {part: min(len(keys), COUNTED) for part, keys in found.items()}
+
+    @property
+    def covers(self) -> bool:
+        return any(part == inbox.COVER for part, _source in self._parts)
+
+    def workflows(self) -> dict[str, str]:
+        """The names and titles of the workflows among the counted tasks."""
+        tasks = {place.id for head in self._sample.values() for place in head}
+        owners = sorted({ids.split(str(ids.parse(task)))[0] for task in tasks})[: 5 * COUNTED]
+        found = Definition.objects.filter(pk__in=Instance.objects.filter(pk__in=owners).values("definition"))
+        return {name: label or name for name, label in found.values_list("name", "label")}
+
+    def _narrowing(self) -> Q:
+        given = self.filters
+        rule = Q(*map(_mentions, given["q"].split()[:8]))
+        if given["workflow"]:
+            name = given["workflow"]
+            rule &= Q(instance__definition__name=name) | Q(instance__definition__slug=name)
+        if given["overdue"] and self.part != DONE:
+            # The first bound is the one that the index knows.
+            rule &= Q(rank_at__lt=timezone.now(), due_at__lt=timezone.now())
+        if given["cursor"]:
+            try:
+                at, key = self.signer.unsign_object(given["cursor"])
+            except signing.BadSignature:
+                raise refusal({("cursor",): _("This is not a page of this list. Start at the first.")}) from None
+            way = "lt" if self.backwards else "gt"
+            rule &= Q(**{f"{self.column}__{way}e": at})
+            rule &= Q(**{f"{self.column}__{way}": at}) | Q(**{f"id__{way}": key})
+        return rule
+
+    def page(self) -> Page:
+        order = [f"-{name}" if self.backwards else name for name in (self.column, "id")]
+        rule = self._narrowing()
+        rows = Task.objects.select_related("instance", "company")
+        if self.part == DONE:
+            rows = rows.filter(rule, filled_by=self.user, company__in=access.companies(self.user))
+            rows = rows if self.company is None else rows.filter(company=self.company)
+        else:
+            chosen = {n: source for n, (part, source) in enumerate(self._parts) if self.part in ("", part)}
+            if rule or self.backwards:
+                heads = list(_firsts([each.filter(rule) for each in chosen.values()], order, self.size + 1).values())
+            else:
+                heads = [self._sample[position] for position in chosen]
+            merged = sorted({place for head in heads for place in head}, reverse=self.backwards)
+            rows = rows.filter(pk__in=[place.id for place in merged[: self.size + 1]])
+        tasks = list(rows.order_by(*order)[: self.size + 1])
+        if len(tasks) <= self.size:
+            return Page(tasks, None)
+        last = tasks[self.size - 1]
+        return Page(tasks[: self.size], self.signer.sign_object([str(getattr(last, self.column)), str(last.pk)]))
