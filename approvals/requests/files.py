@@ -7,13 +7,15 @@ from django.utils.translation import gettext as _
 
 from workflows.attachments.models import Attachment, Link
 from workflows.core.errors import Refused
+from workflows.directory.models import Company
 from workflows.runtime import visibility
 
 
-def find(user: Any, key: Any) -> Attachment:
+def find(user: Any, key: Any, company: Company | None = None) -> Attachment:
     """A file that an instance which the user may see holds, or held."""
     holders = Link.objects.filter(attachment=key).values("instance_id")
-    if not visibility.instances(user).filter(pk__in=holders).exists():
+    seen = visibility.instances(user).filter(pk__in=holders)
+    if not (seen.filter(company=company) if company else seen).exists():
         raise Refused("not_found", _("There is no such file, or it is not yours to see."))
     return Attachment.objects.get(pk=key)
 

@@ -71,7 +71,7 @@ class FieldsForm:
             self._entry(field, prefix, "", self.initial.get(name), existing=not self.starting, posted=self.is_bound)
             for name, field in self.fields.items()
         ]
-        self._take_files()
+        self._take_files([e for top in self.entries for e in top.walk() if e.field.type is FieldType.FILE])
 
     def _asked(self, names: Iterable[str] | None) -> list[Field]:
         declared = self.graph.fields
@@ -136,12 +136,15 @@ class FieldsForm:
         ]
         return Row(key, name, place, existing, cells)
 
-    def walk(self) -> Iterator[Entry]:
-        return (inner for entry in self.entries for inner in entry.walk())
+    @property
+    def displayed(self) -> list[Entry]:
+        return self.entries
 
-    def _take_files(self) -> None:
+    def walk(self) -> Iterator[Entry]:
+        return (inner for entry in self.displayed for inner in entry.walk())
+
+    def _take_files(self, entries: list[Entry]) -> None:
         """An upload is stored at once and the form goes on with its id, so it outlasts an error elsewhere."""
-        entries = [entry for entry in self.walk() if entry.field.type is FieldType.FILE]
         for entry in entries if self.is_bound else ():
             if f"{entry.name}-clear" in self.request.POST:
                 entry.text = ""

@@ -1,0 +1,126 @@
+"""The requests that a person started: a page of them, with who has each now, in a fixed number of queries."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from approvals.requests import display, people
+from workflows.attachments.claims import values_of
+from workflows.core import jsontext
+from workflows.core.fields.problems import refusal
+from workflows.core.graph import FieldType
+from workflows.core.state import Status, Task, TaskStatus, Visit
+from workflows.runtime import visibility
+from workflows.runtime.models import Instance
+
+PAGE = 25
+TABS = {
+    "": _("All"),
+    Status.ACTIVE.value: _("In progress"),
+    Status.COMPLETED.value: _("Completed"),
+    Status.CANCELLED.value: _("Cancelled"),
+    Status.FAILED.value: _("Failed"),
+}
+_HOLDERS_NAMED = 2
+
+
+class Filters(forms.Form):
+    status = forms.ChoiceField(choices=list(TABS.items()), required=False)
+    workflow = forms.IntegerField(required=False)
+    q = forms.CharField(max_length=200, required=False)
+    # Ids are in the order of time, so the last one shown is the cursor.
+    before = forms.UUIDField(required=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """A step at which a request waits."""
+
+    title: str
+    holders: list[str]
+    more: int
+    mine: bool
+    stuck: bool
+    due_at: datetime | None
+    delay: bool
+
+    @property
+    def overdue(self) -> bool:
+        return bool(self.due_at and not self.delay and self.due_at < timezone.now())
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    instance: Instance
+    summary: display.Summary
+    waits: list[Wait]
+
+
+class MyRequests:
+    def __init__(self, user: Any, query: Any) -> None:
+        form = Filters(query)
+        if not form.is_valid():
+            raise refusal({(name,): " ".join(map(str, errors)) for name, errors in form.errors.items()})
+        self.user, self.filters = user, form.cleaned_data
+        own = visibility.instances(user).filter(initiator=user)
+        used = own.values_list("definition", "definition__label", "definition__name", "company__name").distinct()
+        self.workflows = sorted((label or name, company, key) for key, label, name, company in used)
+        self.several_companies = len({company for _title, company, _key in self.workflows}) > 1
+        found = list(own.filter(self._narrowing()).select_related("company").order_by("-pk")[: PAGE + 1])
+        self.next = found[PAGE - 1].pk if len(found) > PAGE else None
+        self.lines = self._lines(found[:PAGE])
+
+    def _narrowing(self) -> Q:
+        given = self.filters
+        columns = {"status": given["status"], "definition__pk": given["workflow"], "pk__lt": given["before"]}
+        rule = Q(**{column: value for column, value in columns.items() if value not in (None, "")})
+        for word in given["q"].split()[:8]:
+            # A regular expression, since SQLite's LIKE folds only ASCII. The lookahead passes over the context's keys.
+            found = Q(context__iregex=re.escape(jsontext.dumps(word)[1:-1]) + '(?![^"]*":)')
+            for column in ("entity_id", "flow_status", "definition__name", "definition__label"):
+                found |= Q(**{f"{column}__iregex": re.escape(word)})
+            rule &= found
+        return rule
+
+    def _lines(self, instances: list[Instance]) -> list[Line]:
+        usernames = set()
+        for each in instances:
+            usernames |= {task.user.username for visit in _open(each) for task in _pending(visit) if task.user}
+            usernames |= values_of(FieldType.USER, each.graph.fields, each.values).keys()
+        names = people.names(usernames)
+        return [
+            Line(
+                each,
+                display.summary(each.graph, each.values, names=names),
+                [self._wait(each, visit, names) for visit in _open(each)],
+            )
+            for each in instances
+        ]
+
+    def _wait(self, instance: Instance, visit: Visit, names: dict[str, str]) -> Wait:
+        node, tasks = instance.graph.nodes[visit.node], _pending(visit)
+        held = (names.get(task.user.username, task.user.username) if task.user else task.role for task in tasks)
+        holders = [name for name in dict.fromkeys(held) if name]
+        return Wait(
+            title=node.title,
+            holders=holders[:_HOLDERS_NAMED],
+            more=max(0, len(holders) - _HOLDERS_NAMED),
+            mine=any(task.user and task.user.username == self.user.get_username() for task in tasks),
+            stuck=bool(visit.incidents),
+            due_at=visit.due_at,
+            delay=node.delay is not None,
+        )
+
+
+def _open(instance: Instance) -> list[Visit]:
+    return instance.current.visits if instance.status == Status.ACTIVE else []
+
+
+def _pending(visit: Visit) -> list[Task]:
+    return [task for task in visit.tasks if task.status is TaskStatus.PENDING]
