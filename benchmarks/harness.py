@@ -102,7 +102,9 @@ def clone(instance_id: str, count: int, *, journal: bool = False) -> None:
             shift = 10_000 * number << 80
             key = UUID(int=instance["id"].int - shift)
             copy = _moved(instance, earlier, id=key, state=instance["state"].replace(instance_id, str(key)))
-            rows[Task] += [_moved(task, earlier, id=UUID(int=task["id"].int - shift), instance_id=key) for task in tasks]
+            rows[Task] += [
+                _moved(task, earlier, id=UUID(int=task["id"].int - shift), instance_id=key) for task in tasks
+            ]
             last = ""
             for entry in entries:
                 copy["last_hash"] = last = link(last, str(key), entry["body"].encode())

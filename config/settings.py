@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from config.address import settings_for
@@ -34,8 +35,8 @@ def _url(name: str, *schemes: str) -> str:
 
 
 _ROOT = Path(__file__).resolve().parents[1]
-# A wheel carries templates and static files in a folder of their own; a checkout has them at its top.
-_ASSETS = _ROOT / "signoff_assets" if (_ROOT / "signoff_assets").is_dir() else _ROOT
+# A wheel carries templates, static files and examples in a folder of their own; a checkout has them at its top.
+ASSETS = _ROOT / "signoff_assets" if (_ROOT / "signoff_assets").is_dir() else _ROOT
 
 SIGNOFF_DATA_DIR = Path(_text("SIGNOFF_DATA_DIR", "signoff-data")).expanduser().resolve()
 try:
@@ -44,6 +45,9 @@ try:
 except OSError as error:
     raise ImproperlyConfigured(f"SIGNOFF_DATA_DIR must be a folder that Signoff can write to: {error}") from None
 MEDIA_ROOT = SIGNOFF_DATA_DIR / "uploads"
+FILE_UPLOAD_HANDLERS = ["workflows.attachments.uploads.CappedHandler", *global_settings.FILE_UPLOAD_HANDLERS]
+# A form has one input for each cell, and the largest context has about 44,000.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 
 DEBUG = False
 _address = settings_for(_text("SIGNOFF_URL", "http://127.0.0.1:8000"))
@@ -93,7 +97,7 @@ ROOT_URLCONF = "config.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -134,7 +138,7 @@ USE_TZ = True
 TIME_ZONE = _text("TIME_ZONE", "UTC")
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_ASSETS / "static"]
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 _email_url = _url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl", "smtps", "consolemail")

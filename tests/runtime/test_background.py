@@ -104,13 +104,18 @@ def test_an_inline_action_that_fails_undoes_the_whole_call(office, supplier):
 
 
 def test_in_a_batch_it_undoes_only_its_own_item(office, supplier):
-    source = xml.chain(xml.approval("gate", xml.user("manager")), act("book", "Book"))
-    runs = [office.start(source) for _ in range(2)]
-    supplier.meanwhile = lambda: Group.objects.create(name=f"Written {len(supplier.calls)}")
-    supplier.errors = [ValueError("Ledger closed")]
+    source = xml.chain(xml.approval("gate", xml.user("manager")), act("book", "Book", "{{name}}"))
+    runs = [office.start(source, {"name": name}) for name in ("one", "bad", "two")]
+
+    def book():
+        Group.objects.create(name=f"Written {supplier.texts[-1]}")
+        if supplier.texts[-1] == "bad":
+            raise ValueError("Ledger closed")
+
+    supplier.meanwhile = book
     engine.decide_many([{"task": run.open_tasks[0].id, "decision": "Approve"} for run in runs], user=office.manager)
-    assert [current(run).status for run in runs] == ["Active", "Completed"]
-    assert [group.name for group in Group.objects.filter(name__startswith="Written")] == ["Written 2"]
+    assert [current(run).status for run in runs] == ["Completed", "Active", "Completed"]
+    assert {group.name for group in Group.objects.filter(name__startswith="Written")} == {"Written one", "Written two"}
 
 
 def test_a_step_that_runs_out_of_tries_fails_the_instance_until_it_is_resumed(office, supplier, wait):
@@ -165,7 +170,9 @@ def test_a_queued_action_that_dies_leaves_the_flow_alone(office, supplier):
 
 
 def test_cancel_stops_waiting_jobs(office, supplier, wait):
-    run = office.start(xml.chain(act("tell", "Tell"), xml.node("pause", "Delay", Duration="PT1H"), act("order", "Order")))
+    run = office.start(
+        xml.chain(act("tell", "Tell"), xml.node("pause", "Delay", Duration="PT1H"), act("order", "Order"))
+    )
     engine.cancel(run.id, user=office.alice)
     wait(hours=2)
     assert (supplier.calls, Job.objects.count(), current(run).status) == ([], 0, "Cancelled")

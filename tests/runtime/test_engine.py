@@ -258,7 +258,13 @@ def test_choices_are_what_each_person_can_do(office):
 def test_a_batch_gives_a_result_for_each_item(office):
     office.publish(xml.example("purchase.xml"))
     good = {"title": "Desk", "amount": 5000}
-    items = [{"context": good, "entity_id": 1}, {"context": {}}, {"context": good, "entity_id": 1}, 5, {"context": good}]
+    items = [
+        {"context": good, "entity_id": 1},
+        {"context": {}},
+        {"context": good, "entity_id": 1},
+        5,
+        {"context": good},
+    ]
     first, invalid, twin, junk, last = engine.start_many("PurchaseApproval", items, user=office.alice)
     assert [invalid.code, twin.code, junk.code] == ["invalid", "already_running", "invalid"]
 

@@ -99,7 +99,9 @@ def test_batches_in_opposite_orders_do_not_deadlock(office):
 
 
 def test_a_decision_and_a_reminder_in_the_same_instant_both_count(office, time_machine):
-    run = office.start(xml.gate(xml.user("manager"), xml.user("finance"), sla='<Sla Duration="P2D" RemindAfter="P1D"/>'))
+    run = office.start(
+        xml.gate(xml.user("manager"), xml.user("finance"), sla='<Sla Duration="P2D" RemindAfter="P1D"/>')
+    )
     time_machine.move_to(timezone.now() + timedelta(hours=25))
     together(partial(approve, run, "gate", office.manager), sla.sweep, sla.sweep)
     assert sorted(event.type for event in events(run, "decided", "reminded")) == ["decided", "reminded"]

@@ -8,7 +8,9 @@ from workflows.runtime.models import FailedStart, Instance
 
 
 def listener(name="Flow", fields="", **trigger):
-    return xml.chain(xml.standard("work", "Role", "Finance"), name=name, fields=fields, start=xml.element("Trigger", **trigger))
+    return xml.chain(
+        xml.standard("work", "Role", "Finance"), name=name, fields=fields, start=xml.element("Trigger", **trigger)
+    )
 
 
 def test_an_event_starts_the_companys_workflows_whose_trigger_applies(office, rival):

@@ -18,7 +18,7 @@ from workflows.core.machine import Turn
 from workflows.core.state import Origin, Person, State
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.queue import wake
-from workflows.runtime import formats, visibility
+from workflows.runtime import files, formats, visibility
 from workflows.runtime.live import Directory, LiveWorld
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store import reads, writes
@@ -55,12 +55,20 @@ def not_found() -> Refused:
     return Refused("not_found", _("There is no such request, or it is not yours to see."))
 
 
-class _Batch:
-    """Commands of one user in one transaction. `user` is None for host code and the engine's own work."""
+class _Spoilt(Exception):
+    """An item was refused after it had written to the host's tables, and only undoing the batch undoes that."""
 
-    def __init__(self, user: Any, size: int, database: Database | None = None) -> None:
+
+class _Batch:
+    """Commands of one user in one transaction. `user` is None for host code and the engine's own work.
+
+    Savepoints cost as much as the rest of a command, so items get one each only in a `careful` second run.
+    """
+
+    def __init__(self, user: Any, size: int = 1, careful: bool = False, database: Database | None = None) -> None:
         self.user = user
         self.size = size
+        self.careful = careful
         self.database = database or Database()
         self.stack = ExitStack()
         self.begun = False
@@ -100,13 +108,16 @@ class _Batch:
             if not protected:
                 protected = True
                 self.begin()
-                undo.enter_context(transaction.atomic(savepoint=self.size > 1))
+                undo.enter_context(transaction.atomic(savepoint=self.careful))
 
         serial = state.serial
         try:
             with undo:
                 turn = machine.step(self.turn(row, state, protect), command)
+                files.attach_new(turn, command, self.user, protect)
         except Refused as refusal:
+            if protected and self.size > 1 and not self.careful:
+                raise _Spoilt from None
             return refusal
         if turn.events:
             assert isinstance(turn.world, LiveWorld)
@@ -124,20 +135,23 @@ class _Batch:
         connection.on_commit(wake)
 
 
-def _run(items: Sequence[Any], work: Callable[[Sequence[Any]], list[Result]]) -> list[Result]:
+def _run(items: Sequence[Any], work: Callable[[Sequence[Any], bool], list[Result]]) -> list[Result]:
     """The database has the last word on which instances may be Active together. Only the item at fault is refused."""
     try:
-        return work(items)
+        try:
+            return work(items, False)
+        except _Spoilt:
+            return work(items, True)
     except IntegrityError as error:
-        if len(items) > 1:
-            return [result for item in items for result in _run([item], work)]
+        if half := len(items) // 2:
+            return _run(items[:half], work) + _run(items[half:], work)
         if "exclusive" not in str(error):
             raise
         return [Refused("already_running", _("A request for this entity is already under way in this workflow."))]
 
 
-def _launch(user: Any, database: Database, launches: Sequence[Launch]) -> list[Result]:
-    batch = _Batch(user, len(launches), database)
+def _launch(user: Any, database: Database, launches: Sequence[Launch], careful: bool) -> list[Result]:
+    batch = _Batch(user, len(launches), careful, database)
     with batch.stack:
         results = [
             batch.attempt(Row(place, "", "{}", Head()), State(origin), start) for place, origin, start in launches
@@ -151,8 +165,8 @@ def launch(launches: Sequence[Launch], user: Any, database: Database) -> list[Re
     return _run(launches, partial(_launch, user, database))
 
 
-def _apply(user: Any, orders: Sequence[Order]) -> list[Result]:
-    batch = _Batch(user, len(orders))
+def _apply(user: Any, orders: Sequence[Order], careful: bool) -> list[Result]:
+    batch = _Batch(user, len(orders), careful)
     results: list[Result] = []
     with batch.stack:
         batch.begin()
@@ -195,7 +209,7 @@ def apply(instance_id: str, command: Command, user: Any = None) -> Snapshot:
 
 def look(instance_id: str, user: Any) -> Turn:
     """A turn for asking what the user could do. It takes no lock and must not be stepped."""
-    batch = _Batch(user, 1)
+    batch = _Batch(user)
     if (row := reads.instances(batch.database, [instance_id], user, lock=False).get(instance_id)) is None:
         raise not_found()
     return batch.turn(row, formats.load_state(row.state), batch.begin)

@@ -15,7 +15,8 @@ from workflows.core.commands import MarkRetried, Start
 from workflows.core.errors import Refused
 from workflows.core.state import Retry
 from workflows.definitions.access import Right, may
-from workflows.runtime import execution, ids, starting, triggers, visibility
+from workflows.definitions.graphs import graph_of
+from workflows.runtime import execution, files, ids, starting, triggers, visibility
 from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store.database import Database
@@ -74,6 +75,8 @@ def retry_start(key: str, user: Any) -> Snapshot | None:
         changes=jsontext.loads(failed.changes),
         retry=_retry(failed.pk, user),
     )
+    submitter = None if failed.submitted_by_id is None else get_user_model()(pk=failed.submitted_by_id)
+    files.attach(graph_of(place.version_id, place.version_hash), item.origin, command.context, submitter)
     run = execution.unwrap(execution.launch([item], user, database)[0])
     failed.retried_at, failed.retried_as = timezone.now(), run.id if triggers.stored(run) else None
     failed.save(update_fields=["retried_at", "retried_as"])

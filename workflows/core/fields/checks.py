@@ -101,5 +101,5 @@ class _Checker:
         field = owner.fields.get(root)
         if field is None:
             return root in self.saved_keys and root not in owner
-        # A null inside a Json value or a row is data, not an empty field: one blank amount must not lift a Check on a SUM.
+        # A null inside a Json value or a row is data, not an empty field: a blank amount must not lift a SUM's Check.
         return error.empty and (field.type not in (FieldType.JSON, FieldType.LIST) or owner.get(root) is None)

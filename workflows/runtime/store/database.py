@@ -2,16 +2,44 @@
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, QuerySet
 
-Statement = tuple[str, Sequence[Any]]
+from workflows.core import jsontext
+
+
+class Shape(NamedTuple):
+    """A write, as SQL for one row's values and, for PostgreSQL, as SQL for many rows in one JSON text."""
+
+    one: str
+    many: str = ""
+    columns: tuple[str, ...] = ()
+
+
+Statement = tuple[Shape, Sequence[Any]]
+
+
+def insert(table: str, columns: str) -> Shape:
+    names = tuple(columns.split(", "))
+    head = f"INSERT INTO {table} ({columns})"
+    many = f"{head} SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+    return Shape(f"{head} VALUES ({', '.join(['%s'] * len(names))})", many, names)
+
+
+def update(table: str, columns: str) -> Shape:
+    """Its last value is the row's id."""
+    names = columns.split(", ")
+    one = f"UPDATE {table} SET {', '.join(f'{name} = %s' for name in names)} WHERE id = %s"
+    source = f"json_populate_recordset(NULL::{table}, %s) AS new WHERE {table}.id = new.id"
+    return Shape(one, f"UPDATE {table} SET {', '.join(f'{n} = new.{n}' for n in names)} FROM {source}", (*names, "id"))
+
 
 # Past this many statements, joining them would fill the server's cache with shapes that never come again.
 _JOINED = 12
@@ -48,14 +76,19 @@ class Database:
         with self.connection.wrap_database_errors:
             cursor = self._open()
             if self.is_one_statement(statements):
-                sql = _spell(tuple([sql for sql, _values in statements]), True)
-                cursor.execute(sql, [value for _sql, values in statements for value in values])
+                sql = _spell(tuple([shape.one for shape, _values in statements]), True)
+                cursor.execute(sql, [value for _shape, values in statements for value in values])
                 return
-            grouped: dict[str, list[Sequence[Any]]] = {}
-            for sql, values in statements:
-                grouped.setdefault(sql, []).append(values)
-            for sql, many in grouped.items():
-                cursor.executemany(_spell((sql,), self.postgresql), many)
+            grouped: dict[Shape, list[Sequence[Any]]] = defaultdict(list)
+            for shape, values in statements:
+                grouped[shape].append(values)
+            for shape, rows in grouped.items():
+                if self.postgresql and shape.many:
+                    text = jsontext.dumps([dict(zip(shape.columns, row, strict=True)) for row in rows])
+                    # Not prepared: a plan that was made while the table was small would go on reading all of it.
+                    cursor.execute(_spell((shape.many,), True), [text], prepare=False)
+                else:
+                    cursor.executemany(_spell((shape.one,), self.postgresql), rows)
 
     def moment(self, value: datetime | None) -> Any:
         return value if self.postgresql else self.connection.ops.adapt_datetimefield_value(value)
@@ -93,7 +126,7 @@ class Query:
 
     def __init__(self, build: Callable[..., QuerySet[Any, Any]]) -> None:
         self.build = build
-        self.compiled: dict[Any, Statement] = {}
+        self.compiled: dict[Any, tuple[str, Sequence[Any]]] = {}
 
     def __call__(self, database: Database, values: Sequence[Any], *shape: Any) -> list[tuple[Any, ...]]:
         key = database.postgresql, shape
@@ -105,8 +138,11 @@ class Query:
 
 
 def padded(values: Sequence[Any]) -> list[Any]:
-    """Fills a list up to a power of four, so that queries for lists of any length come in a few shapes."""
+    """Fills a list up to a power of four, so that queries for lists of any length come in a few shapes.
+
+    Not with NULL: PostgreSQL would find a plan without those terms cheaper, and plan the query anew for each call.
+    """
     size = 1
     while size < len(values):
         size *= 4
-    return [*values, *[None] * (size - len(values))]
+    return [*values, *list(values[:1]) * (size - len(values))]

@@ -108,10 +108,10 @@ def instances(database: Database, ids: Collection[str], user: Any, *, lock: bool
 
 
 @Query
-def _definitions(at: Any, by_user: bool, everywhere: bool, company: str) -> Any:
-    rows = Definition.objects.filter(Q(name=at(1, _TEXT)) | Q(slug=at(1, _TEXT)) | Q(pk=at(2, _NUMBER)))
+def _definitions(at: Any, by_id: bool, by_user: bool, everywhere: bool, company: str) -> Any:
+    rows = Definition.objects.filter(Q(pk=at(1, _NUMBER)) if by_id else Q(name=at(1, _TEXT)) | Q(slug=at(1, _TEXT)))
     if company:
-        rows = rows.filter(**{company: at(3, _TEXT if company == "company__slug" else _NUMBER)})
+        rows = rows.filter(**{company: at(2, _TEXT if company == "company__slug" else _NUMBER)})
     user = by_user and at(0, user_field())
     if not everywhere:
         rows = rows.filter(access.belongs(user, OuterRef("company")))
@@ -122,10 +122,10 @@ def _definitions(at: Any, by_user: bool, everywhere: bool, company: str) -> Any:
 def definitions(database: Database, key: str | int, company: str | int | None, user: Any) -> list[tuple[Place, bool]]:
     """The definitions of this name, slug or id that the user can reach, and whether each is active."""
     name = str(key)
-    number = int(name) if name.isascii() and name.isdigit() and len(name) < 19 else None
-    values = [user and database.value(user_field(), user.pk), name, number, company]
+    by_id = name.isascii() and name.isdigit() and len(name) < 19
+    values = [user and database.value(user_field(), user.pk), int(name) if by_id else name, company]
     column = "" if company is None else "company" if isinstance(company, int) else "company__slug"
-    found = _definitions(database, values, user is not None, user is None or user.is_superuser, column)
+    found = _definitions(database, values, by_id, user is not None, user is None or user.is_superuser, column)
     return [(Place(*row[:8]), bool(row[8])) for row in found]
 
 
@@ -134,10 +134,10 @@ def _chunks(values: Sequence[Any]) -> Iterator[list[Any]]:
 
 
 @Query
-def _named(at: Any, size: int) -> Any:
+def _named(at: Any, size: int, key_count: int) -> Any:
     username = get_user_model().USERNAME_FIELD
     names = [at(n, _TEXT) for n in range(1, size + 1)]
-    keys = [at(n + size, user_field()) for n in range(1, size + 1)]
+    keys = [at(n + size, user_field()) for n in range(1, key_count + 1)]
     people = access.people(at(0, _NUMBER)).filter(Q(**{f"{username}__in": names}) | Q(pk__in=keys))
     return people.order_by().values_list("pk", username)
 
@@ -146,8 +146,8 @@ def find(database: Database, company_id: int, texts: Sequence[str]) -> dict[str,
     field = user_field()
     names = {}
     for chunk in _chunks(texts):
-        keys = [text and database.value(field, references.key(text)) for text in chunk]
-        rows = _named(database, [company_id, *chunk, *[key or None for key in keys]], len(chunk))
+        keys = padded([database.value(field, key) for key in map(references.key, chunk) if key is not None])
+        rows = _named(database, [company_id, *chunk, *keys], len(chunk), len(keys))
         names.update((field.to_python(key), name) for key, name in rows)
     return {text: Person(user_id(key), names[key]) for text, key in references.match(texts, names.items()).items()}
 
@@ -182,5 +182,5 @@ def _holders(at: Any, most: int) -> Any:
 
 
 def holders(database: Database, company_id: int, role: str, most: int) -> list[UserId]:
-    rows = _holders(database, [company_id, role], max(16, len(padded(range(most)))))
+    rows = _holders(database, [company_id, role], len(padded(range(max(16, most)))))
     return [user_id(key) for (key,) in rows[:most]]

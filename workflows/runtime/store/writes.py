@@ -13,43 +13,34 @@ from workflows.core.graph import Graph
 from workflows.core.machine import Job, Turn
 from workflows.core.state import OPEN, Origin, Person
 from workflows.runtime import formats, ids
-from workflows.runtime.store.database import Database, Statement
+from workflows.runtime.store.database import Database, Shape, Statement, insert, update
 from workflows.runtime.store.reads import Row, user_field
 
 ANNOUNCE = "signoff.announce"
 
 _CENTURY = timedelta(days=36500)
 
-
-def _insert(table: str, columns: str) -> str:
-    return f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(columns.split(',')))})"
-
-
-def _update(table: str, columns: str) -> str:
-    return f"UPDATE {table} SET {', '.join(f'{column} = %s' for column in columns.split(', '))} WHERE id = %s"
-
-
 _STATE = (
     "status, flow_status, has_incident, sla_at, bars, state, entry_count, event_count, last_hash, updated_at, ended_at"
 )
-_NEW_INSTANCE = _insert(
+_NEW_INSTANCE = insert(
     "signoff_runtime_instance",
     f"{_STATE}, context, company_id, definition_id, version_id, version_hash, entity_type, entity_id, exclusive, "
     "initiator_id, initiator_name, started_at, id",
 )
-_INSTANCE = _update("signoff_runtime_instance", _STATE)
-_INSTANCE_AND_CONTEXT = _update("signoff_runtime_instance", f"{_STATE}, context")
+_INSTANCE = update("signoff_runtime_instance", _STATE)
+_INSTANCE_AND_CONTEXT = update("signoff_runtime_instance", f"{_STATE}, context")
 _HOLDING = "status, user_id, username, claimed, filled_by_id, filled_by_name, due_at, closed_at"
-_NEW_TASK = _insert(
+_NEW_TASK = insert(
     "signoff_runtime_task", f"{_HOLDING}, instance_id, company_id, node, visit, role, rank_at, created_at, id"
 )
-_TASK = _update("signoff_runtime_task", _HOLDING)
-_NEW_ACCESS = _insert("signoff_runtime_taskaccess", "task_id, user_id, role, may_act")
-_END_ACCESS = "UPDATE signoff_runtime_taskaccess SET may_act = false WHERE task_id = %s AND may_act"
-_NEW_ENTRY = _insert("signoff_audit_entry", "instance_id, number, body, personal, hash")
-_NEW_JOB = _insert("signoff_jobs_job", "id, kind, payload, company_id, run_at")
+_TASK = update("signoff_runtime_task", _HOLDING)
+_NEW_ACCESS = insert("signoff_runtime_taskaccess", "task_id, user_id, role, may_act")
+_END_ACCESS = Shape("UPDATE signoff_runtime_taskaccess SET may_act = false WHERE task_id = %s AND may_act")
+_NEW_ENTRY = insert("signoff_audit_entry", "instance_id, number, body, personal, hash")
+_NEW_JOB = insert("signoff_jobs_job", "id, kind, payload, company_id, run_at")
 # A job that a worker holds is left to it: that worker may be waiting for the lock that this call has.
-_DROP_JOB = "DELETE FROM signoff_jobs_job WHERE id = %s AND lease IS NULL"
+_DROP_JOB = Shape("DELETE FROM signoff_jobs_job WHERE id = %s AND lease IS NULL")
 
 
 def exclusive(graph: Graph, origin: Origin) -> str:
