@@ -310,3 +310,9 @@ def test_any_value_is_refused_or_survives_storage_unchanged(kind, value):
         assert error.code == "invalid"
     else:
         assert cleaned(graph, jsontext.loads(jsontext.encode(context))) == context
+
+
+def test_a_blank_cell_does_not_lift_a_check_on_its_sum():
+    lines = field("lines", "List", field("amount", "Decimal"))
+    graph = form(field("total", "Decimal", check="@total == SUM(@lines.amount)"), lines)
+    assert list(errors(graph, {"total": 90_000, "lines": [{"amount": 900}, {}]})) == ["total"]
