@@ -109,3 +109,5 @@ def test_new_columns_get_a_type_that_loses_nothing(office):
     made = table(office, text)
     assert [column.name for column in made.columns.exclude(type="Text")] == ["amount"]
     assert import_table(made, text.encode(), preview=True).doubles == ["1"]
+    with refused("invalid", "Cell B4.*“n/a” is not a number.\nTo keep budget as text"):
+        table(office, "code,budget\na,1\nb,2\nc,n/a\n", "Slip")

@@ -41,6 +41,7 @@ def test_a_file_reads_the_same_however_it_was_saved(content):
         (b'a,b\n1,"2\n3,4\n', "Row 2 has a stray"),
         (b"a,A\n1,2\n", "Cell B1: there are two columns named a"),
         (b"a,b\n1,2\n3,4,5\n", "Cell C3 has a value"),
+        (b"a,b\nx,2\nTotal:,2\n", "Row 3 looks like a total"),
         (b"PK\x03\x04 broken", "damaged"),
         (b"\xd0\xcf\x11\xe0", "old or password-protected"),
     ],

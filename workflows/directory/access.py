@@ -39,7 +39,7 @@ def people(company: Any) -> QuerySet[Any]:
 
 def _grants() -> tuple[QuerySet[Any], QuerySet[Any], str]:
     """The rows that give roles in one company, those that give them in all, and the latter's name for the user."""
-    groups = get_user_model()._meta.get_field("groups")
+    groups: Any = get_user_model()._meta.get_field("groups")
     return Membership.roles.through.objects.all(), groups.remote_field.through.objects.all(), groups.m2m_field_name()
 
 

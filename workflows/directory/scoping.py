@@ -12,6 +12,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import get_fields_from_path
+from django.contrib.admin.widgets import AutocompleteSelect
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Group
 from django.core.exceptions import BadRequest
@@ -74,6 +75,14 @@ def _keys_checked() -> Iterator[None]:
         yield
     except OverflowError as error:
         raise BadRequest from error
+
+
+class _Autocomplete(AutocompleteSelect):
+    """The stock widget fails on a value that is no key, which an address or a refused form can give it."""
+
+    def optgroups(self, name: str, value: Any, attr: Any = None) -> Any:
+        keys = [text for text in value if references.key(str(text), self.field.related_model) is not None]
+        return super().optgroups(name, keys, attr)
 
 
 class OwnValuesFilter(admin.AllValuesFieldListFilter):
@@ -178,7 +187,7 @@ class CompanyAdmin(ModelAdmin):
         return {name: (narrowed(function), *rest) for name, (function, *rest) in actions.items()}
 
     def _get_list_editable_queryset(self, request: HttpRequest, prefix: str) -> QuerySet[Any]:
-        return self.allowed(request, super()._get_list_editable_queryset(request, prefix), "change")  # type: ignore[misc]
+        return self.allowed(request, super()._get_list_editable_queryset(request, prefix), "change")
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return [self._own_filter(each) if isinstance(each, str) else each for each in super().get_list_filter(request)]
@@ -201,6 +210,11 @@ class CompanyAdmin(ModelAdmin):
             return is_superuser(request) or (isinstance(related, CompanyAdmin) and related.has_view_permission(request))
 
         return [name for name in (*super().get_autocomplete_fields(request), *self.people_fields) if completes(name)]
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name in self.get_autocomplete_fields(request):
+            kwargs.setdefault("widget", _Autocomplete(db_field, self.admin_site))
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         # The list checks its search text, but autocomplete does not.

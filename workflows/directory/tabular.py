@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 # How far down the headings may stand.
 TITLE_ROWS = 30
+_TOTALS = frozenset(("total", "totals", "grand_total", "subtotal", "sum", "totaal", "summe", "gesamt"))
 _FORMULA_ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"))
 
 
@@ -120,6 +121,8 @@ def read(content: bytes, expected: Collection[str] = (), aliases: Mapping[str, s
         heading = _likely_heading(rows[:TITLE_ROWS])
     # A report of several pages repeats its headings.
     body = [row for row in rows if row[0] > heading[0] and row[1] != heading[1]]
+    if body:
+        _refuse_total(body[-1])
     numbers = [number for number, _cells in body]
     positions = _positions(heading, body, [name(cell) for cell in heading[1]])
 
@@ -128,6 +131,12 @@ def read(content: bytes, expected: Collection[str] = (), aliases: Mapping[str, s
         return Column(cells, lambda index: f"{grids.place(numbers[index], position)} ({title})")
 
     return Sheet(numbers, {title: column(title, position) for title, position in positions.items()})
+
+
+def _refuse_total(row: Row) -> None:
+    label, *rest = (as_text(cell) for cell in row[1] if cell != "")
+    if identifier(label) in _TOTALS and rest and all(map(spellings.numbers, rest)):
+        raise Refused("invalid", _("Row %d looks like a total. Remove it or, if it is data, move it up.") % row[0])
 
 
 def _count(row: Row) -> int:

@@ -114,7 +114,7 @@ class DirectoryAdmin(CompanyAdmin):
         except (ProtectedError, RestrictedError) as error:
             return [], {}, forbidden, sorted({capfirst(str(each._meta.verbose_name_plural)) for each in error.args[1]})
         counts = Counter({model: len(found) for model, found in collector.data.items()})
-        for doomed in collector.fast_deletes:  # type: ignore[attr-defined]
+        for doomed in collector.fast_deletes:
             if doomed.model._meta.model_name != "lookupkey" and not doomed.model._meta.auto_created:
                 counts[doomed.model] += doomed.count()
         for model in +counts:

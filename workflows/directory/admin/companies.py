@@ -27,7 +27,7 @@ class CompanyAdmin(DirectoryAdmin):
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "time_zone":
-            kwargs["widget"] = forms.Select(choices=time_zone_choices)
+            kwargs["widget"] = forms.Select(choices=time_zone_choices())
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def scope_choices(self, request: HttpRequest, fields: dict[str, Any], obj: Any) -> None:

@@ -48,7 +48,7 @@ class CoverAdmin(DirectoryAdmin):
     def get_search_fields(self, request: HttpRequest) -> list[str]:
         return [f"{person}__{get_user_model().USERNAME_FIELD}" for person in self.people_fields]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["company", "user", "stand_in", "starts_on", "ends_on", "workflow_names" if obj else "workflows"]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -53,7 +53,7 @@ class MembershipAdmin(DirectoryAdmin):
         wanted = (model.USERNAME_FIELD, model.get_email_field_name(), "first_name", "last_name")
         return [f"user__{field.name}" for field in model._meta.fields if field.name in wanted]
 
-    def get_ordering(self, request: HttpRequest) -> list[str]:
+    def get_ordering(self, request: HttpRequest) -> list[Any]:
         return [f"user__{get_user_model().USERNAME_FIELD}", "company"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
@@ -110,7 +110,7 @@ class MembershipAdmin(DirectoryAdmin):
     def may_import(self, request: HttpRequest) -> bool:
         return is_superuser(request) or bool(planning.importable(request.user))
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return super().changelist_view(request, {"may_import": self.may_import(request), **(extra_context or {})})
 
     def get_urls(self) -> list[Any]:

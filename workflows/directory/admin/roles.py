@@ -12,7 +12,7 @@ from workflows.directory.models import Company
 from workflows.directory.scoping import is_superuser
 
 
-class RoleAdmin(DirectoryAdmin, stock.GroupAdmin):  # type: ignore[misc]
+class RoleAdmin(DirectoryAdmin, stock.GroupAdmin):
     """A role means the same in every company, so changing one takes the permission in all of them."""
 
     def within(self, objects: QuerySet[Any], companies: Collection[int]) -> QuerySet[Any]:
@@ -32,7 +32,7 @@ class RoleAdmin(DirectoryAdmin, stock.GroupAdmin):  # type: ignore[misc]
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self._controls(request, obj, "delete")
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["name", "permissions"] if obj or self.everywhere(request, "add") else ["name"]
 
     def scope_choices(self, request: HttpRequest, fields: dict[str, Any], obj: Any) -> None:

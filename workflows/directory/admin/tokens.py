@@ -44,7 +44,7 @@ class TokenAdmin(DirectoryAdmin):
     def has_revoke_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.may(request, obj, "revoke")
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         details = ["prefix", "state", "created_at", "last_used_at", "revoked_at"] if obj else []
         return ["name", "user", "company", "expires_at", *details]
 

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -52,12 +52,9 @@ class UserAdmin(DirectoryAdmin, stock.UserAdmin):  # type: ignore[type-arg]
         if obj is None:
             return fieldsets
         hidden = () if self.has_change_permission(request, obj) else ("password",)
-        first, *rest = (
-            (title, {**options, "fields": [name for name in options["fields"] if name not in hidden]})
-            for title, options in fieldsets
-        )
-        first[1]["fields"].append("places")
-        return [first, *rest]
+        (title, options), *rest = fieldsets
+        fields = [name for name in options["fields"] if name not in hidden]
+        return [(title, {**options, "fields": [*fields, "places"]}), *rest]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         fixed = ["places", "last_login", "date_joined"]
@@ -81,7 +78,7 @@ class UserAdmin(DirectoryAdmin, stock.UserAdmin):  # type: ignore[type-arg]
         links = [(reverse(f"{view}_change", args=[each.pk]), each.company) for each in own]
         if len(links) < len(user.signoff_shown_companies):
             links.append((f"{reverse(f'{view}_add')}?user={user.pk}", gettext("Add a membership")))
-        return format_html("{}", format_html_join(" · ", '<a href="{}">{}</a>', links) or "-")
+        return format_html_join(" · ", '<a href="{}">{}</a>', links) or "-"
 
     def scope_choices(self, request: HttpRequest, fields: dict[str, Any], obj: Any) -> None:
         if obj is None:

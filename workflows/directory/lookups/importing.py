@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -74,7 +75,7 @@ def import_table(
 
 def _compare(table: LookupTable, sheet: tabular.Sheet) -> Report:
     columns = _columns(table, sheet)
-    lines = list(zip(*(cells.read(column.type, sheet.columns[column.name]) for column in columns), strict=True))
+    lines = list(zip(*(_texts(column, sheet) for column in columns), strict=True))
     coming = Counter(lines)
     leaving: dict[str, list[tuple[int, Line]]] = defaultdict(list)
     for row, values in writing.rows(table).items():
@@ -86,10 +87,10 @@ def _compare(table: LookupTable, sheet: tabular.Sheet) -> Report:
     # A row that goes and one that comes are one changed row if they agree in the first column.
     for alike in leaving.values():
         alike.reverse()
-    written: list[tuple[int | None, Line | None, Line | None]] = [
-        (*(leaving[key].pop() if leaving.get(key := fold(line[0])) else (None, None)), line)
-        for line in coming.elements()
-    ]
+    written: list[tuple[int | None, Line | None, Line | None]] = []
+    for line in coming.elements():
+        former = leaving.get(fold(line[0]))
+        written.append((*former.pop(), line) if former else (None, None, line))
     removed = [(row, line, None) for alike in leaving.values() for row, line in alike]
     firsts = Counter(fold(line[0]) for line in lines if line[0])
     return Report(
@@ -99,6 +100,16 @@ def _compare(table: LookupTable, sheet: tabular.Sheet) -> Report:
         unchanged=len(lines) - len(written),
         doubles=[value for value, count in firsts.items() if count > 1],
     )
+
+
+def _texts(column: LookupColumn, sheet: tabular.Sheet) -> list[str]:
+    try:
+        return cells.read(column.type, sheet.columns[column.name])
+    except Refused as refusal:
+        if column.pk or column.type == ColumnType.TEXT:
+            raise
+        hint = _("To keep %s as text, first add it to the table as a Text column.") % column.name
+        raise Refused(refusal.code, f"{refusal.detail}\n{hint}") from None
 
 
 def _columns(table: LookupTable, sheet: tabular.Sheet) -> list[LookupColumn]:
@@ -117,15 +128,19 @@ def _columns(table: LookupTable, sheet: tabular.Sheet) -> list[LookupColumn]:
 
 
 def _likely_type(column: tabular.Column, *, first: bool) -> str:
-    """The first column is what rows are usually found by: codes, even where they look like numbers."""
-    filled = {(type(cell), cell) for cell in column.cells if cell != ""}
-    if not filled:
-        return ColumnType.TEXT
-    if all(_is_number(cell) for _kind, cell in filled):
-        return ColumnType.TEXT if first else ColumnType.NUMBER
-    if all(isinstance(cell, date) or spellings.dates(str(cell)) for _kind, cell in filled):
+    """What most cells are, so that a slip in one is named instead of turning the whole column into text."""
+    filled = [cell for cell in column.cells if cell != ""]
+
+    def mostly(fits: Callable[[Cell], object]) -> bool:
+        return 2 * sum(map(bool, map(lru_cache(None, typed=True)(fits), filled))) > len(filled)
+
+    if mostly(_is_number):
+        # Rows are usually found by the first column: it holds codes, even where they look like numbers.
+        codes = first or any(isinstance(cell, str) and spellings.is_code(cell) for cell in filled)
+        return ColumnType.TEXT if codes else ColumnType.NUMBER
+    if mostly(lambda cell: spellings.dates(str(cell))):
         return ColumnType.DATE
-    if all(len(str(cell)) > 1 and spellings.booleans(str(cell)) for _kind, cell in filled):
+    if filled and all(len(str(cell)) > 1 and spellings.booleans(str(cell)) for cell in filled):
         return ColumnType.BOOLEAN
     return ColumnType.TEXT
 
@@ -134,4 +149,4 @@ def _is_number(cell: Cell) -> bool:
     if not isinstance(cell, str):
         return isinstance(cell, Decimal)
     # +31612345678 and 12E4 are a telephone number and a code more often than amounts.
-    return bool(spellings.numbers(cell)) and not spellings.is_code(cell) and not re.search(r"^\+|^\d+[eE]\d", cell)
+    return bool(spellings.numbers(cell)) and not re.search(r"^\+|^\d+[eE]\d", cell)

@@ -91,27 +91,33 @@ def write(table: LookupTable, columns: Sequence[LookupColumn], edits: Sequence[E
     """Call it under `locked`. The index loses each `old` and gains each `new`."""
     keys = connection.ops.quote_name(LookupKey._meta.db_table)
 
-    def index(row: int | None, values: Values | None) -> list[tuple[int, int, int | None]]:
-        held = [(c.pk, cells.comparable(c.type, values[c.pk])) for c in columns if values and c.pk in values]
-        return [(column, cells.digest(compared), row) for column, compared in held]
+    types = {column.pk: column.type for column in columns}
+
+    def index(row: int | None, values: Values | None, but: Values | None) -> Iterator[tuple[int, int, int | None]]:
+        for column, text in (values or {}).items():
+            if not but or but.get(column) != text:
+                yield column, cells.digest(cells.comparable(types[column], text)), row
 
     for start in range(0, len(edits), _BATCH):
         batch = edits[start : start + _BATCH]
-        table.rows.filter(pk__in=[edit.row for edit in batch if edit.new is None]).delete()
+        table.rows.filter(pk__in=[pk for pk, _old, new in batch if pk and new is None]).delete()
         kept = [
-            (LookupRow(pk=row, table=table, data=jsontext.dumps(new), search="\n".join(map(fold, new.values()))), new)
-            for row, _old, new in batch
+            (LookupRow(pk=pk, table=table, data=jsontext.dumps(new), search=fold(" ".join(new.values()))), old, new)
+            for pk, old, new in batch
             if new is not None
         ]
         LookupRow.objects.bulk_create(
-            [row for row, _new in kept], update_conflicts=True, unique_fields=["id"], update_fields=["data", "search"]
+            [each[0] for each in kept], update_conflicts=True, unique_fields=["id"], update_fields=["data", "search"]
         )
+        gone = [key for pk, old, new in batch for key in index(pk, old, but=new)]
+        come = [key for row, old, new in kept for key in index(row.pk, new, but=old)]
         # Model objects for these would take most of a large import's time.
         with connection.cursor() as cursor:
-            if gone := [key for edit in batch for key in index(edit.row, edit.old)]:
+            if gone:
                 cursor.executemany(f"DELETE FROM {keys} WHERE column_id = %s AND digest = %s AND row_id = %s", gone)
-            if come := ",".join("({:d},{:d},{:d})".format(*key) for row, new in kept for key in index(row.pk, new)):
-                cursor.execute(f"INSERT INTO {keys} (column_id, digest, row_id) VALUES {come}")
+            if come:
+                numbers = ",".join("({:d},{:d},{:d})".format(*key) for key in come)
+                cursor.execute(f"INSERT INTO {keys} (column_id, digest, row_id) VALUES {numbers}")
 
 
 def record(

@@ -53,7 +53,7 @@ def _enrolling() -> Iterator[None]:
 
 
 class CompanyQuerySet(models.QuerySet["Company"]):
-    def bulk_create(self, objs: Iterable["Company"], *args: Any, **kwargs: Any) -> list["Company"]:
+    def bulk_create(self, objs: Iterable[Any], *args: Any, **kwargs: Any) -> list[Any]:
         companies = list(objs)
         for company in companies:
             company.clean()

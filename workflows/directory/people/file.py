@@ -60,7 +60,7 @@ def _person(row: int, cells: dict[str, Any]) -> Person:
         account |= {"first_name": first, "last_name": last, "name": name, "full_name": name}
     # A host's user may have any of these fields. Its username, which may be the address, is never changed.
     fields = {each.name for each in model._meta.fields} - {model.USERNAME_FIELD}
-    place = {name: cells[name] for name in ("manager", "approval_limit") if name in cells}
+    place: dict[str, Any] = {name: cells[name] for name in ("manager", "approval_limit") if name in cells}
     if "roles" in cells:
         names = (" ".join(name.split()) for name in re.split(r"[|,;\n]", cells["roles"]))
         place["roles"] = list({fold(name): name for name in names if name}.values())

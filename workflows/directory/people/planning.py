@@ -96,7 +96,7 @@ class Planner:
         if self.staff:
             theirs = importable(self.staff)
             self.companies = {slug: company for slug, company in self.companies.items() if company.pk in theirs}
-        self.accounts = {user.pk: user for user in get_user_model()._default_manager.all()}
+        self.accounts: dict[Any, Any] = {user.pk: user for user in get_user_model()._default_manager.all()}
         self.users = _Names(self.accounts.values(), lambda user: user.get_username())
         self.roles = _Names(Group.objects.all(), lambda role: role.name)
         slugs = {company.pk: slug for slug, company in self.companies.items()}
