@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,6 +19,7 @@ from workflows.core.state import Origin, Person, State
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.queue import wake
 from workflows.runtime import files, formats, visibility
+from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.live import Directory, LiveWorld
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store import reads, writes
@@ -127,22 +128,27 @@ class _Batch:
     def flush(self) -> None:
         if not self.statements:
             return
-        connection = self.database.connection
-        if connection.in_atomic_block or not self.database.is_one_statement(self.statements):
+        own = self.database.connection
+        if own.in_atomic_block or not self.database.is_one_statement(self.statements):
             self.begin()
         self.database.write(self.statements)
         self.statements = []
-        connection.on_commit(wake)
+        own.on_commit(wake)
 
 
 def _run(items: Sequence[Any], work: Callable[[Sequence[Any], bool], list[Result]]) -> list[Result]:
-    """The database has the last word on which instances may be Active together. Only the item at fault is refused."""
+    """Some faults end the whole transaction, such as a second Active instance for an entity.
+
+    The batch is then halved, until only the item at fault is refused.
+    """
     try:
         try:
             return work(items, False)
         except _Spoilt:
             return work(items, True)
-    except IntegrityError as error:
+    except (IntegrityError, TransactionLost) as error:
+        if isinstance(error, TransactionLost) and connection.in_atomic_block:
+            raise
         if half := len(items) // 2:
             return _run(items[:half], work) + _run(items[half:], work)
         if "exclusive" not in str(error):

@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 
 from workflows.core.calendars import Calendar
 from workflows.core.errors import Refused
-from workflows.core.graph import Action, Binding
+from workflows.core.graph import Action, Binding, Field
 from workflows.core.state import Audience, Origin, Person, TaskStatus, UserId
 from workflows.core.world import Blocked, Profile
 from workflows.definitions import access
 from workflows.definitions.access import Right
+from workflows.definitions.graphs import graph_of
 from workflows.directory import calendars, cover
 from workflows.runtime import actions, authored_sql, ids, links, records
 from workflows.runtime.models import Task
@@ -137,7 +138,7 @@ class LiveWorld:
         )
         try:
             result = function(call)
-        except (Refused, Blocked):
+        except (Refused, Blocked, authored_sql.TransactionLost):
             raise
         except Exception as cause:
             logger.exception("The action %s of instance %s failed", action.type, self.origin.id)
@@ -150,12 +151,16 @@ class LiveWorld:
         self.protect()
         authored_sql.run(sql, variables)
 
+    @property
+    def _fields(self) -> Mapping[str, Field] | None:
+        return graph_of(self.place.version_id, self.place.version_hash).fields
+
     def read_record(self, binding: Binding) -> Mapping[str, Any] | None:
         self.protect()
-        return records.read(binding, self.origin.entity_id, self.place.company_id)
+        return records.read(binding, self.origin.entity_id, self.place.company_id, fields=self._fields)
 
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
         self.protect()
-        entity = self.origin.entity_id
-        found = bool(entity) and records.write(binding, entity, self.place.company_id, status=status, values=values)
+        record = binding, self.origin.entity_id, self.place.company_id
+        found = bool(self.origin.entity_id) and records.write(*record, status=status, values=values, fields=self._fields)
         return bool(self._note("write_record", status, found))

@@ -1,14 +1,13 @@
 """Every change to the context, and what it does to approvals that were given for the old values."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
 from workflows.core import fields, jsontext
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
-from workflows.core.graph import Binding, FieldType
+from workflows.core.graph import Binding
 from workflows.core.i18n import gettext as _
 from workflows.core.machine import visits
 from workflows.core.machine.turn import Token, Turn
@@ -108,20 +107,11 @@ def edit(turn: Turn, node: str, scope: Scope, given: Mapping[str, Any], editable
             add_author(turn)
 
 
-def _parsed(turn: Turn, key: str, value: Any) -> Any:
-    """Rows and objects may lie in a text column as JSON, as they always do on SQLite."""
-    field = (turn.graph.fields or {}).get(key)
-    if field and field.type in (FieldType.LIST, FieldType.JSON) and isinstance(value, str) and value[:1] in "[{":
-        with suppress(ValueError, RecursionError):
-            return jsontext.loads(value)
-    return value
-
-
 def read_record(turn: Turn, binding: Binding) -> dict[str, Any] | None:
     """The bound fields as the record now has them. Also notes their digest, by which a later change is seen."""
     if (found := turn.world.read_record(binding)) is None:
         return None
-    values: dict[str, Any] = fields.plain({key: _parsed(turn, key, value) for key, value in found.items()}, turn.limits)
+    values: dict[str, Any] = fields.plain(dict(found), turn.limits)
     turn.state.record = sha256(jsontext.encode(values)).hexdigest()
     return values
 
