@@ -1,28 +1,17 @@
 """No test here may use the database, which shows that the command needs none."""
 
 import io
+from functools import partial
 
 import pytest
-from django.core.management import execute_from_command_line
 
 from tests.core.language.drawing import SAMPLES, changed
+from tests.support import xml
 
 
 @pytest.fixture
-def lint(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(**files):
-        for name, xml in files.items():
-            if xml is not None:
-                (tmp_path / name).write_text(xml, "utf-8")
-        try:
-            execute_from_command_line(["signoff", "lint", *files])
-        except SystemExit as stop:
-            return stop.code, capsys.readouterr().out.splitlines()
-        return 0, capsys.readouterr().out.splitlines()
-
-    return run
+def lint(command):
+    return partial(command, "lint")
 
 
 def test_a_clean_file_prints_nothing(lint):
@@ -30,8 +19,10 @@ def test_a_clean_file_prints_nothing(lint):
 
 
 def test_a_warning_does_not_fail(lint):
-    code, (line,) = lint(purchase=SAMPLES["purchase"])
-    assert (code, line.startswith("purchase:52: warning: ")) == (0, True)
+    ordered = xml.edge("pick", "approved", Expression="@a > 1", Order=1)
+    ways = [xml.edge("start", "pick"), ordered, xml.edge("pick", "rejected", Expression="@a <= 1")]
+    code, (line,) = lint(flow=xml.workflow([xml.node("pick", "Decision")], ways))
+    assert (code, line.startswith("flow:1: warning: ")) == (0, True)
 
 
 def test_every_file_is_checked_even_after_one_that_cannot_be_read(lint):

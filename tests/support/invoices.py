@@ -3,14 +3,18 @@
 import uuid
 
 import pytest
-from django.apps import apps
+from django.apps import AppConfig, apps
 from django.conf import settings
 from django.db import connection, models
 
 
 @pytest.fixture
-def invoices(db):
-    """The model `signoff_backoffice.Invoice` on the table `invoice`. It exists for one test, so no migration sees it."""
+def invoices(db, monkeypatch):
+    """The model `shop.Invoice` on the table `invoice`. It exists for one test, so no migration sees it."""
+    shop = AppConfig.create("tests.support")
+    shop.label, shop.apps = "shop", apps
+    shop.import_models()
+    monkeypatch.setitem(apps.app_configs, "shop", shop)
 
     class Invoice(models.Model):
         uid = models.UUIDField(default=uuid.uuid4)
@@ -24,7 +28,7 @@ def invoices(db):
         owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, related_name="+")
 
         class Meta:
-            app_label = "signoff_backoffice"
+            app_label = "shop"
             db_table = "invoice"
 
         def __str__(self):
@@ -39,7 +43,7 @@ def invoices(db):
     with connection.cursor() as cursor:
         cursor.execute(editor.table_sql(Invoice)[0])
     yield Invoice
-    del apps.all_models["signoff_backoffice"]["invoice"]
+    del apps.all_models["shop"]["invoice"]
     apps.clear_cache()
     if not connection.in_atomic_block:
         with connection.cursor() as cursor:

@@ -32,7 +32,7 @@ _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 _DATA_STATEMENTS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "WITH"})
 _WRITING = frozenset({"INTO", "UPDATE", "DELETE"})
-_PROTECTED_PREFIXES = ("auth_", "authtoken_", "django_", "guardian_", "signoff_")
+_PROTECTED_PREFIXES = ("auth_", "authtoken_", "axes_", "django_", "guardian_", "signoff_")
 # The catalogues, and functions that change the session, reach files or other servers, or run text as SQL.
 _SYSTEM = re.compile(
     r"(pg|sqlite|pragma|dblink)_.*|information_schema|dbstat|set_config|current_setting|setval|load_extension"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.db import DEFAULT_DB_ALIAS, connection, router
-from django.db.models import Model
+from django.db.models import JSONField, Model
 from django.utils.translation import gettext as _
 
 from workflows.core import sql
@@ -28,7 +28,7 @@ class BindingError(ValueError):
 
 
 class Column(NamedTuple):
-    """A table's column with its declared type, or a model's field by its `attname`."""
+    """A table's column, or a model's field by its `attname`, with its declared type."""
 
     name: str
     type: str = ""
@@ -121,5 +121,6 @@ def _model(label: str) -> tuple[type[Model], str, dict[str, Column]]:
         raise BindingError(_("%(name)s is in another database than the workflow's transaction.") % {"name": label})
     # A field that is inherited from a protected model is in that model's table.
     fields = [field for field in model._meta.concrete_fields if not is_protected(field.model._meta.db_table)]
-    columns = {name: Column(field.attname) for field in fields for name in (field.name, field.attname)}
+    types = {field: "json" if isinstance(field, JSONField) else field.db_type(connection) or "" for field in fields}
+    columns = {name: Column(field.attname, types[field]) for field in fields for name in (field.name, field.attname)}
     return model, model._meta.db_table, columns

@@ -168,9 +168,11 @@ def _on_sqlite(database: Any, script: sql.Script, values: list[list[Any]], want_
 def _lost(database: Any, refusal: Refused) -> Exception:
     """Tells Django that every open block has failed. The new transaction keeps later writes from committing alone."""
     database.connection.execute("BEGIN")
+    # Without a savepoint, nobody counts on keeping a part of the transaction.
+    counted_on = any(database.savepoint_ids)
     database.savepoint_ids[:] = [None] * len(database.savepoint_ids)
     database.needs_rollback = True
-    return TransactionLost(refusal) if database.savepoint_ids else refusal
+    return TransactionLost(refusal) if counted_on else refusal
 
 
 @lru_cache(maxsize=4096)

@@ -1,11 +1,17 @@
-"""The record that a `<Binding>` ties a request to. Both calls run in the engine's transaction."""
+"""The record that a `<Binding>` ties a request to. Both calls run in the engine's transaction.
+
+`fields` are the workflow's declared fields. They say what a column means where its own type does not: that an integer
+is a flag or a user's id, or that text is JSON or a time.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import JSONField, Model, QuerySet, TextField, Value
@@ -14,19 +20,21 @@ from django.utils.translation import gettext as _
 
 from workflows.core import jsontext
 from workflows.core.errors import Refused
-from workflows.core.graph import Binding
+from workflows.core.graph import Binding, Field, FieldType
 from workflows.definitions.business_tables import BindingError, Column, Target, quote, resolve
 from workflows.directory.names import storable
 from workflows.runtime import sql_values
 
 _INTEGER_TYPE = re.compile(r"(tiny|small|medium|big)?int(eger|[248])?( unsigned)?")
 _TEXT_TYPES = ("text", "character varying", "character", "citext")
+_JSON_TYPES = ("json", "jsonb")
 
 # The columns that pick the row, each with the values that it may hold.
 _Identity = list[tuple[Column, list[Any]]]
+_Fields = Mapping[str, Field] | None
 
 
-def read(binding: Binding, entity_id: str, company_id: int) -> dict[str, Any] | None:
+def read(binding: Binding, entity_id: str, company_id: int, *, fields: _Fields = None) -> dict[str, Any] | None:
     """Locks the row and gives the bound fields' values. None when the company has no such row."""
     with _refusing():
         target = resolve(binding, company_id)
@@ -34,8 +42,8 @@ def read(binding: Binding, entity_id: str, company_id: int) -> dict[str, Any] | 
         rows = _select(target, identity) if identity else []
         if not _matched(len(rows), binding, entity_id):
             return None
-        fields = zip(target.fields.items(), rows[0][1:], strict=True)
-        return {name: _value(column, value) for (name, column), value in fields}
+        found = zip(target.fields.items(), rows[0][1:], strict=True)
+        return {name: _from_column(column, _meaning(column, name, fields), value) for (name, column), value in found}
 
 
 def write(
@@ -45,11 +53,16 @@ def write(
     *,
     status: str | None = None,
     values: Mapping[str, Any] | None = None,
+    fields: _Fields = None,
 ) -> bool:
     """Sets the status, and those of `values` that are bound. Says whether the company has such a row."""
     with _refusing():
         target = resolve(binding, company_id)
-        changes = {target.fields[name]: value for name, value in (values or {}).items() if name in target.fields}
+        changes = {
+            column: _for_column(column, _meaning(column, name, fields), values[name])
+            for name, column in target.fields.items()
+            if values and name in values
+        }
         if status is not None and target.status:
             changes[target.status] = status
         if not (identity := _identity(target, entity_id, company_id)):
@@ -97,8 +110,11 @@ def _spellings(model: type[Model] | None, column: Column, text: str) -> list[Any
         value = int(text)
     elif column.type == "uuid" and connection.vendor == "postgresql":
         value = UUID(text)
-    # One spelling for each number: were 007 to find row 7, one record could have two requests at once.
-    if isinstance(value, int) and (str(value) != text or value.bit_length() > 63):
+    elif column.type == "char(32)" and "-" in text:
+        with suppress(ValueError):
+            value = UUID(text)
+    # One spelling for each key: were 007 to find row 7, one record could have two requests at once.
+    if (isinstance(value, int | UUID) and str(value) != text) or (isinstance(value, int) and value.bit_length() > 63):
         raise ValueError(text)
     if model or connection.vendor == "postgresql":
         return [value]
@@ -129,22 +145,62 @@ def _name(name: str) -> str:
 
 def _select(target: Target, identity: _Identity) -> list[tuple[Any, ...]]:
     """At most two rows, each of the key and the bound fields."""
-    names = [column.name for column in (target.key, *target.fields.values())]
+    columns = (target.key, *target.fields.values())
+    # JSON is read as text, since the drivers would read its numbers as binary floats.
     if target.model:
-        return list(_objects(target.model, identity).select_for_update().order_by().values_list(*names)[:2])
+        wanted = [Cast(name, TextField()) if type in _JSON_TYPES else name for name, type in columns]
+        return list(_objects(target.model, identity).select_for_update().order_by().values_list(*wanted)[:2])
+    if connection.vendor == "sqlite":
+        # The plus hides the declared type from Django's converters, which read "true" as false and odd dates as null.
+        listed, lock = [f"+{_name(name)}" for name, _type in columns], ""
+    else:
+        listed, lock = (
+            [_name(name) + ("::text" if type in _JSON_TYPES else "") for name, type in columns],
+            " FOR UPDATE",
+        )
     where, parameters = _where(identity)
-    lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
     with connection.cursor() as cursor:
-        query = f"SELECT {', '.join(map(_name, names))} FROM {_name(target.table)} WHERE {where} LIMIT 2{lock}"
-        cursor.execute(query, parameters)
+        cursor.execute(f"SELECT {', '.join(listed)} FROM {_name(target.table)} WHERE {where} LIMIT 2{lock}", parameters)
         return list(cursor.fetchall())
 
 
-def _value(column: Column, value: Any) -> Any:
-    # Django leaves jsonb as text, and SQLite knows no other JSON.
-    if isinstance(value, str) and (column.type == "jsonb" or (column.type == "json" and connection.vendor == "sqlite")):
-        return jsontext.loads(value)
+def _meaning(column: Column, name: str, fields: _Fields) -> FieldType | None:
+    declared = fields[name].type if fields and name in fields else None
+    if column.type in _JSON_TYPES or declared is FieldType.LIST:
+        return FieldType.JSON
+    if column.type in ("bool", "boolean"):
+        return FieldType.BOOLEAN
+    return FieldType.DATE_TIME if column.type in ("datetime", "timestamp") else declared
+
+
+def _from_column(column: Column, meaning: FieldType | None, value: Any) -> Any:
+    """What does not fit its meaning is left as it is, for the field's own check to name."""
+    if meaning is FieldType.JSON and isinstance(value, str):
+        try:
+            return jsontext.loads(value) if value else None
+        except (ValueError, RecursionError):
+            raise BindingError(_("The record's %s does not hold JSON that can be read.") % column.name) from None
+    if meaning is FieldType.BOOLEAN and value in (0, 1):
+        return bool(value)
+    if meaning is FieldType.DATE_TIME and isinstance(value, str):
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value)
     return sql_values.from_database(value)
+
+
+def _for_column(column: Column, meaning: FieldType | None, value: Any) -> Any:
+    if value is None:
+        return None
+    if meaning is FieldType.JSON:
+        return jsontext.dumps(value)
+    is_integer = _INTEGER_TYPE.fullmatch(column.type)
+    if meaning is FieldType.USER and (is_integer or column.type in ("uuid", "char(32)")):
+        # The context knows people by username.
+        users = get_user_model()
+        return (
+            users._default_manager.filter(**{users.USERNAME_FIELD: value}).values_list("pk", flat=True).first() or value
+        )
+    return int(value) if isinstance(value, bool) and is_integer else value
 
 
 def _update(target: Target, identity: _Identity, changes: Mapping[Column, Any]) -> int:
@@ -164,8 +220,8 @@ def _update(target: Target, identity: _Identity, changes: Mapping[Column, Any]) 
 
 def _for_field(field: Any, value: Any) -> Any:
     if isinstance(field, JSONField) and value is not None:
-        # The field's own encoder would refuse a Decimal, or turn it into text.
-        text = Value(jsontext.dumps(value), TextField())
+        # It is JSON text already, which the field's own encoder would quote.
+        text = Value(value, TextField())
         return Cast(text, JSONField()) if connection.vendor == "postgresql" else text
     # Text columns have no null by Django's convention.
     return "" if value is None and field.empty_strings_allowed and not field.null else field.to_python(value)

@@ -1,28 +1,27 @@
 """`signoff publish FILE… [--company SLUG]`: creates or updates and publishes, all of the files or none."""
 
-from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from workflows import conf
 from workflows.core.errors import Refused
-from workflows.core.language import Finding
+from workflows.core.language import Compiled
 from workflows.definitions import publishing
+from workflows.definitions.management.files import FileCommand
 from workflows.definitions.models import Definition
 from workflows.directory import tenancy
 from workflows.directory.models import Company
 from workflows.directory.names import fold
 
 
-class Command(BaseCommand):
+class Command(FileCommand):
     help = "Publishes workflow XML files. If one has an error, none is published. An unchanged file changes nothing."
     requires_migrations_checks = True
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("files", nargs="+", metavar="FILE")
+        super().add_arguments(parser)
         parser.add_argument("--company", metavar="SLUG", help="needed when there are several companies")
 
     def handle(self, *args: Any, files: list[str], company: str | None, **options: Any) -> None:
@@ -37,37 +36,40 @@ class Command(BaseCommand):
             outcomes = [self._publish(path, owner) for path in dict.fromkeys(files)]
             if not all(outcomes):
                 raise CommandError(_("Nothing was published."))
-        self.stdout.write("\n".join(outcomes))
+        self.say("\n".join(outcomes))
 
     def _publish(self, path: str, company: Company) -> str:
         """Says what became of the file. Empty when it was refused."""
-        try:
-            with Path(path).open("rb") as file:
-                source = file.read(conf.limits().definition_bytes + 1)
-        except OSError as error:
-            return self._refuse(path, _("The file cannot be read: %(cause)s.") % {"cause": error.strerror})
+        if (source := self.read(path)) is None:
+            return ""
         compiled = publishing.validate(xml=source, company=company)
-        for finding in compiled.findings:
-            self.stdout.write(f"{path}:{finding}")
-        if compiled.errors:
+        if self.report(path, compiled.findings):
             return ""
         if (other := self.paths.setdefault(fold(compiled.name), path)) != path:
-            return self._refuse(path, _("%(path)s has the same Name.") % {"path": other})
-        named = (each for each in Definition.objects.filter(company=company) if fold(each.name) == fold(compiled.name))
-        definition = next(named, None)
-        # Someone's draft is left alone when the file is what is live.
-        unchanged = definition and definition.live and definition.live.hash == publishing.hash_of(compiled.text)
+            self.refuse(path, _("%(path)s has the same Name.") % {"path": other})
+            return ""
         try:
-            if definition is None:
-                definition = publishing.create(company=company, xml=source, publish=True, user=None)
-            elif not unchanged:
-                publishing.save(definition=definition, xml=source, publish=True, user=None)
+            return f"{path}: {_make_live(compiled, company)}"
         except Refused as refusal:
-            return self._refuse(path, refusal.detail)
-        outcome = _("%(name)s is unchanged.") if unchanged else _("Published %(name)s.")
-        inactive = "" if definition.is_active else " " + _("It is inactive, so it cannot be started.")
-        return f"{path}: {outcome % {'name': definition.live}}{inactive}"
+            self.refuse(path, refusal.detail)
+            return ""
 
-    def _refuse(self, path: str, message: str) -> str:
-        self.stdout.write(f"{path}:{Finding(1, 'error', message)}")
-        return ""
+
+def _make_live(compiled: Compiled, company: Company) -> str:
+    named = (each for each in Definition.objects.filter(company=company) if fold(each.name) == fold(compiled.name))
+    if (definition := next(named, None)) is None:
+        return _("Published %s.") % publishing.create(company=company, xml=compiled.text, publish=True, user=None).live
+    digest, draft = publishing.hash_of(compiled.text), definition.draft
+    if definition.live and definition.live.hash == digest:
+        # Someone's draft is left alone when the file is what is live.
+        said = [_("%s is unchanged.") % definition.live]
+    else:
+        said = [
+            _("Published %s.")
+            % publishing.save(definition=definition, xml=compiled.text, publish=True, user=None).version
+        ]
+        if draft and draft.hash != digest:
+            said.append(_("It replaces the draft, version %s, which stays in the history.") % draft.number)
+    if not definition.is_active:
+        said.append(_("It is inactive, so it cannot be started."))
+    return " ".join(said)

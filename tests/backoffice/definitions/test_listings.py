@@ -1,0 +1,36 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from workflows.backoffice.definitions import listings
+from workflows.core.language import Finding
+
+lines = st.lists(st.sampled_from("abcd"), max_size=25)
+
+
+@given(lines, lines)
+def test_a_difference_hides_no_change_and_numbers_every_line_truly(old, new):
+    rows = listings.difference("\n".join(old), "\n".join(new)).rows
+    for side, numbered in ((old, "old_line"), (new, "line")):
+        shown = [(getattr(row, numbered), row.text) for row in rows if getattr(row, numbered)]
+        assert shown == sorted(set(shown))
+        assert all(side[number - 1] == text for number, text in shown)
+    removed = {row.old_line for row in rows if row.kind == "removed"}
+    added = {row.line for row in rows if row.kind == "added"}
+    assert [t for n, t in enumerate(old, 1) if n not in removed] == [t for n, t in enumerate(new, 1) if n not in added]
+
+
+def test_a_huge_difference_is_cut_short_and_says_so():
+    listing = listings.difference("a\nb\n" * 50_000, "b\nc\n" * 50_000)
+    assert (len(listing.rows), listing.cut_short) == (listings.MOST_ROWS, True)
+
+
+def test_findings_stand_at_their_lines_with_one_line_around():
+    findings = [Finding(1, "warning", "w"), Finding(1, "error", "e"), Finding(99, "warning", "past the end")]
+    rows = listings.with_findings("a\nb\nc\nd\ne\n", findings).rows
+    assert [(row.kind, row.text, len(row.findings)) for row in rows] == [
+        ("error", "a", 2),
+        ("same", "b", 0),
+        ("gap", "", 0),
+        ("same", "d", 0),
+        ("warning", "e", 1),
+    ]
