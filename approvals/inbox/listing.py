@@ -77,7 +77,7 @@ def _row(request: HttpRequest, task: Task, *, companies: bool) -> dict[str, Any]
         "values": values,
         "holder": _holder(task, request.user),
         "overdue": not task.closed_at and task.due_at and task.due_at < timezone.now(),
-        "pick": f"{task.pk}:{seen.mark(instance.context)}" if quick else "",
+        "pick": f"{task.pk}:{seen.mark(instance)}" if quick else "",
     }
 
 

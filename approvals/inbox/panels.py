@@ -52,6 +52,11 @@ class Panel:
         return next((choice for choice in self.choices if choice.task), None)
 
     @property
+    def wide(self) -> bool:
+        """Line items do not fit in the side column."""
+        return self.edits is not None and any(field.fields for field in self.edits.fields.values())
+
+    @property
     def overdue(self) -> bool:
         return self.due_at is not None and self.due_at < timezone.now()
 

@@ -10,21 +10,27 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from approvals.requests import display
 from workflows.audit.journal import AuditEvent
+from workflows.core import jsontext
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.graph import Graph
 from workflows.runtime.models import Instance
 
 
-def mark(context: str) -> str:
-    return sha256(context.encode()).hexdigest()[:32]
+def _shown(instance: Instance) -> dict[str, Any]:
+    return {field.name: value for field, value in display.labelled(instance.graph, instance.values)}
+
+
+def mark(instance: Instance) -> str:
+    return sha256(jsontext.encode(_shown(instance))).hexdigest()[:32]
 
 
 def lock(instance_ids: Collection[Any]) -> dict[str, str]:
     """The instances' marks, which hold until the transaction ends. It locks in the engine's order."""
     rows = Instance.objects.select_for_update().filter(pk__in=instance_ids).order_by("pk")
-    return {str(key): mark(context) for key, context in rows.values_list("pk", "context")}
+    return {str(row.pk): mark(row) for row in rows}
 
 
 def stale() -> Refused:
@@ -61,8 +67,8 @@ def last_involved(events: Sequence[AuditEvent], user: Any, role: str) -> int:
     return asked
 
 
-def differences(old: Mapping[str, Any] | None, new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
-    """Each key whose value differs, with the old value and the new."""
+def differences(old: Mapping[str, Any] | None, instance: Instance) -> list[tuple[str, Any, Any]]:
+    """Each shown value that differs: its key, the old value and the new."""
     if old is None:
         return []
-    return [(key, old.get(key), value) for key, value in new.items() if old.get(key) != value]
+    return [(key, old.get(key), value) for key, value in _shown(instance).items() if old.get(key) != value]

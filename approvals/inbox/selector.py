@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from django import forms
@@ -17,10 +18,10 @@ from django.utils.translation import gettext_lazy
 
 from workflows.core import jsontext
 from workflows.core.fields.problems import refusal
-from workflows.definitions.models import Definition
+from workflows.definitions.graphs import graph_of
 from workflows.directory import access
-from workflows.runtime import ids, inbox
-from workflows.runtime.models import Instance, Task
+from workflows.runtime import inbox
+from workflows.runtime.models import Task
 
 DONE = "done"
 PARTS = {
@@ -38,6 +39,9 @@ COUNTED = 100
 _TERMS = 400
 
 
+Sql = tuple[str, Sequence[Any]]
+
+
 class Filters(forms.Form):
     part = forms.ChoiceField(choices=list(PARTS.items()), required=False)
     q = forms.CharField(max_length=200, required=False)
@@ -53,6 +57,8 @@ class Place(NamedTuple):
 
     at: Any
     id: Any
+    version: int
+    version_hash: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,23 +81,28 @@ def _mentions(word: str) -> Q:
     return found
 
 
-def _firsts(sources: Sequence[QuerySet[Task]], order: Sequence[str], count: int) -> dict[int, list[Place]]:
-    """The first rows of each source, by its position, in one query. The ORM refuses LIMIT inside UNION on SQLite."""
-    terms = []
-    for position, source in enumerate(sources):
-        head = source.order_by(*order).values_list(order[0].lstrip("-"), "id")[:count]
-        try:
-            sql, parameters = head.query.sql_with_params()
-        except EmptyResultSet:
-            continue
-        terms.append((f"SELECT {position}, head.* FROM ({sql}) head", parameters))
-    found: dict[int, list[Place]] = {position: [] for position in range(len(sources))}
+def _head(source: QuerySet[Task], order: tuple[str, ...], count: int) -> Sql | None:
+    head = source.order_by(*order).values_list("rank_at", "id", "instance__version", "instance__version_hash")[:count]
+    try:
+        return head.query.sql_with_params()
+    except EmptyResultSet:
+        return None
+
+
+# For the runtime's own sources, which stay the same objects from one page to the next.
+_kept_head = lru_cache(maxsize=4096)(_head)
+
+
+def _firsts(heads: Sequence[Sql | None]) -> list[list[Place]]:
+    """The rows of each, in one query. The ORM refuses LIMIT inside UNION on SQLite."""
+    terms = [(f"SELECT {n}, head.* FROM ({head[0]}) head", head[1]) for n, head in enumerate(heads) if head]
+    found: list[list[Place]] = [[] for _head in heads]
     with connection.cursor() as cursor:
         for start in range(0, len(terms), _TERMS):
             some = terms[start : start + _TERMS]
             cursor.execute(" UNION ALL ".join(sql for sql, _ in some), [each for _, given in some for each in given])
-            for position, at, key in cursor.fetchall():
-                found[position].append(Place(at, key))
+            for position, *place in cursor.fetchall():
+                found[position].append(Place(*place))
     return found
 
 
@@ -114,8 +125,9 @@ class Inbox:
         return inbox.parts(self.user, company=self.company)
 
     @cached_property
-    def _sample(self) -> dict[int, list[Place]]:
-        return _firsts([source for _, source in self._parts], inbox.ORDER, max(COUNTED, self.size + 1))
+    def _sample(self) -> list[list[Place]]:
+        count = max(COUNTED, self.size + 1)
+        return _firsts([_kept_head(source, inbox.ORDER, count) for _part, source in self._parts])
 
     def counts(self) -> dict[str, int]:
         """How many tasks wait in each part, whatever the filters, up to COUNTED."""
@@ -131,10 +143,8 @@ class Inbox:
 
     def workflows(self) -> dict[str, str]:
         """The names and titles of the workflows among the counted tasks."""
-        tasks = {place.id for head in self._sample.values() for place in head}
-        owners = sorted({ids.split(str(ids.parse(task)))[0] for task in tasks})[: 5 * COUNTED]
-        found = Definition.objects.filter(pk__in=Instance.objects.filter(pk__in=owners).values("definition"))
-        return {name: label or name for name, label in found.values_list("name", "label")}
+        versions = {(place.version, place.version_hash) for head in self._sample for place in head}
+        return {graph.name: graph.title for graph in starmap(graph_of, sorted(versions))}
 
     def _narrowing(self) -> Q:
         given = self.filters
@@ -156,7 +166,7 @@ class Inbox:
         return rule
 
     def page(self) -> Page:
-        order = [f"-{name}" if self.backwards else name for name in (self.column, "id")]
+        order = tuple(f"-{name}" if self.backwards else name for name in (self.column, "id"))
         rule = self._narrowing()
         rows = Task.objects.select_related("instance", "company")
         if self.part == DONE:
@@ -165,7 +175,7 @@ class Inbox:
         else:
             chosen = {n: source for n, (part, source) in enumerate(self._parts) if self.part in ("", part)}
             if rule or self.backwards:
-                heads = list(_firsts([each.filter(rule) for each in chosen.values()], order, self.size + 1).values())
+                heads = _firsts([_head(source.filter(rule), order, self.size + 1) for source in chosen.values()])
             else:
                 heads = [self._sample[position] for position in chosen]
             merged = sorted({place for head in heads for place in head}, reverse=self.backwards)

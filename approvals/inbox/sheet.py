@@ -39,7 +39,7 @@ class Sheet:
             raise execution.not_found()
         self.instance: Instance = found
         self.here = request.get_full_path()
-        self.mark = seen.mark(found.context)
+        self.mark = seen.mark(found)
         # The values and the event count as the posted page showed them.
         count, _dot, self.posted_mark = request.POST.get("seen", "").partition(".")
         self.posted_seq = int(count) if count.isascii() and count.isdigit() and len(count) < 10 else 0
@@ -98,6 +98,7 @@ class Sheet:
         since = self.posted_seq if refusal and refusal.code == "stale" else 0
         if seat and not since:
             since = seen.last_involved(events, self.user, task.role if task else "")
+        before = seen.values_at(instance.graph, events, since)
         title, posted = headings.summary(instance).title, request.POST.get("form")
         forms = {"thread", *(tool.name for tool in offered), *(p.name for p in self.panels if not p.activity)}
         entity = f"{instance.entity_type} {instance.entity_id}" if instance.entity_id not in title else ""
@@ -112,15 +113,16 @@ class Sheet:
             "own": task is None and instance.initiator_id == self.user.pk,
             "here": self.here,
             "seen": f"{instance.event_count}.{self.mark}",
-            "shown": seen.mark(repr((self.mark, instance.status, visits, task and (task.status, task.username)))),
+            "shown": repr((self.mark, instance.status, visits, task and (task.status, task.username))),
             "panels": self.panels,
             "tools": offered,
             "people": self._people() if any("person" in tool.kind.asks for tool in offered) else [],
             "may_ask": instance.status == Status.ACTIVE and instance.initiator_id not in (None, self.user.pk),
-            "changes": self._changes(seen.values_at(instance.graph, events, since)),
+            "changes": [self._change(*each) for each in seen.differences(before, instance)],
             "reasons": list(reasons.why(instance, seat, trail, lines)) if seat and self._explains(seat) else [],
             "route": route.steps(instance, trail, lines, linked=self.manages),
-            "lines": lines,
+            "timeline": [self._with_changes(line) for line in lines if not line.routine],
+            "manages": self.manages,
             "audit": [(line, jsontext.dumps(line.event.data) if line.event.data else "") for line in lines],
             "refusal": refusal,
             "posted": posted,
@@ -135,14 +137,14 @@ class Sheet:
         found = access.people(self.instance.company_id).order_by(self.user.USERNAME_FIELD)[:_SUGGESTED]
         return [people.label(user.get_username(), execution.display_name(user)) for user in found]
 
-    def _changes(self, old: dict[str, Any] | None) -> list[tuple[str, str, str]]:
+    def _change(self, key: str, old: Any, new: Any) -> tuple[str, str, str]:
         graph = self.instance.graph
-        return [
-            (timeline.field_title(graph, key), _whole(field, before) or "—", _whole(field, after) or "—")
-            for key, before, after in seen.differences(old, self.instance.values)
-            for field in [(graph.fields or {}).get(key)]
-            if key not in graph.saved_keys
-        ]
+        field = (graph.fields or {}).get(key)
+        return timeline.field_title(graph, key), _whole(field, old) or "—", _whole(field, new) or "—"
+
+    def _with_changes(self, line: timeline.Line) -> tuple[timeline.Line, list[tuple[str, str, str]]]:
+        changes = line.event.data.get("changes", {})
+        return line, [self._change(key, change["old"], change["new"]) for key, change in changes.items()]
 
     def _standing(self, task: Task, lines: list[timeline.Line]) -> dict[str, Any]:
         """What has become of a task on which the user cannot act, and where they can."""

@@ -1,17 +1,18 @@
 """The design system's template tags."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from babel.dates import format_timedelta
 from django import template
 from django.templatetags.static import static
-from django.utils import formats, timezone
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.timesince import timesince, timeuntil
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from approvals.requests import display
 from workflows.directory import access
 
 register = template.Library()
@@ -54,14 +55,11 @@ def avatar(name: str) -> SafeString:
 @register.simple_tag
 def moment(at: datetime) -> SafeString:
     """A time as "3 hours ago" or "in 2 days", with the exact time on hovering."""
-    seconds = (timezone.now() - at).total_seconds()
-    if abs(seconds) < 60:
-        words = _("just now")
-    elif seconds > 0:
-        words = _("%(time)s ago") % {"time": timesince(at, depth=1)}
-    else:
-        words = _("in %(time)s") % {"time": timeuntil(at, depth=1)}
-    exact = formats.date_format(timezone.localtime(at), "DATETIME_FORMAT")
+    distance = at - timezone.now()
+    words = _("just now")
+    if abs(distance) >= timedelta(minutes=1):
+        words = format_timedelta(distance, threshold=1, add_direction=True, locale=display.locale())
+    exact = timezone.localtime(at).strftime("%Y-%m-%d %H:%M %Z")
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), exact, words)
 
 

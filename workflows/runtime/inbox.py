@@ -1,6 +1,7 @@
 """The tasks that a person can act on now."""
 
-from functools import reduce
+from dataclasses import replace
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any
 
@@ -43,26 +44,33 @@ def _sources(user: Any, standing: Standing) -> list[tuple[str, Q]]:
     )
     queues = [Q(user=None, role=role) & _free(holder) & ~Exists(earlier) for role in standing.roles]
     if standing.covering:
-        return [(COVER, source & _free(user.pk)) for source in (named, *queues)]
+        return [(COVER, source & _free(user)) for source in (named, *queues)]
     up = TaskAccess.objects.filter(Q(role="", user=holder) | Q(role__in=standing.roles), may_act=True)
     escalated = Q(pk__in=up.values("task")) & _free(holder)
     return [(MINE, named), (MINE, escalated), *((QUEUES, queue) for queue in queues)]
 
 
+@lru_cache(maxsize=1024)
+def _built(user: Any, standing: Standing) -> list[tuple[str, QuerySet[Task]]]:
+    """Building these takes longer than running them. They hold no rows, and a change of roles is another key."""
+    pending = _pending().filter(standing.tasks(), instance__status=Status.ACTIVE)
+    return [(part, pending.filter(source)) for part, source in _sources(user, standing)]
+
+
+def _hashable(standing: Standing) -> Standing:
+    only = None if standing.definitions is None else frozenset(standing.definitions)
+    return replace(standing, roles=frozenset(standing.roles), definitions=only)
+
+
 def parts(user: Any, *, company: int | None = None) -> list[tuple[str, QuerySet[Task]]]:
-    """Each of `sources`, with the part that it belongs to."""
-    pending = _pending().filter(instance__status=Status.ACTIVE)
-    return [
-        (part, pending.filter(standing.tasks(), source))
-        for standing in standings(user)
-        if company in (None, standing.company_id)
-        for part, source in _sources(user, standing)
-    ]
+    """Each of `sources`, with its part. The querysets are shared between calls: narrow them, never iterate them."""
+    here = [standing for standing in standings(user) if company in (None, standing.company_id)]
+    return [pair for standing in here for pair in _built(user.pk, _hashable(standing))]
 
 
 def sources(user: Any, *, company: int | None = None, part: str = "") -> list[QuerySet[Task]]:
     """The inbox as querysets that an index each answers in `ORDER`. They may overlap, and `part` picks some."""
-    return [source for kind, source in parts(user, company=company) if part in ("", kind)]
+    return [source.all() for kind, source in parts(user, company=company) if part in ("", kind)]
 
 
 def tasks(user: Any, *, company: int | None = None, part: str = "") -> QuerySet[Task]:

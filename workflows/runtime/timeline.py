@@ -18,37 +18,37 @@ from workflows.runtime.execution import display_name
 
 _SENTENCES = {
     E.STARTED: gettext_lazy("{who} submitted the request"),
-    E.MOVED: gettext_lazy("Moved from {step} to {to}"),
-    E.TASK_OPENED: gettext_lazy("Sent to {holder} at {step}"),
-    E.DECIDED: gettext_lazy("{who} approved at {step}"),
-    E.CARRIED_OVER: gettext_lazy("The earlier approval of {user} also counts at {step}"),
-    E.GATE_SKIPPED: gettext_lazy("{step} was skipped, because none of its rules applies"),
-    E.TRANSITIONED: gettext_lazy("{who} chose “{label}” at {step}"),
-    E.CLAIMED: gettext_lazy("{who} claimed the task at {step}"),
-    E.RELEASED: gettext_lazy("The task of {user} at {step} went back to {role}"),
-    E.REASSIGNED: gettext_lazy("{who} reassigned the task at {step} to {user}"),
-    E.APPROVER_ADDED: gettext_lazy("{who} added {user} as an approver at {step}"),
+    E.MOVED: gettext_lazy("Moved from “{step}” to “{to}”"),
+    E.TASK_OPENED: gettext_lazy("Sent to {holder} at “{step}”"),
+    E.DECIDED: gettext_lazy("{who} approved at “{step}”"),
+    E.CARRIED_OVER: gettext_lazy("The earlier approval of {user} also counts at “{step}”"),
+    E.GATE_SKIPPED: gettext_lazy("“{step}” was skipped, because none of its rules applies"),
+    E.TRANSITIONED: gettext_lazy("{who} chose “{label}” at “{step}”"),
+    E.CLAIMED: gettext_lazy("{who} claimed the task at “{step}”"),
+    E.RELEASED: gettext_lazy("The task of {user} at “{step}” went back to {role}"),
+    E.REASSIGNED: gettext_lazy("{who} reassigned the task at “{step}” to {user}"),
+    E.APPROVER_ADDED: gettext_lazy("{who} added {user} as an approver at “{step}”"),
     E.COMMENTED: gettext_lazy("{who} commented"),
     E.VALUES_CHANGED: gettext_lazy("{who} changed {fields}"),
-    E.REOPENED: gettext_lazy("{step} was opened anew, so its earlier approvals no longer count"),
+    E.REOPENED: gettext_lazy("“{step}” was opened anew, so its earlier approvals no longer count"),
     E.RESTARTED: gettext_lazy("The request started again with its new values"),
-    E.WITHDRAWN: gettext_lazy("{step} was closed before it was finished"),
+    E.WITHDRAWN: gettext_lazy("“{step}” was closed before it was finished"),
     E.RECORD_MISSING: gettext_lazy("The record was not found, so its status was not written"),
-    E.INCIDENT_RAISED: gettext_lazy("{step} needs an administrator"),
-    E.INCIDENT_CLEARED: gettext_lazy("The problem at {step} was cleared"),
-    E.REMINDED: gettext_lazy("A reminder went out for {step}"),
-    E.BREACHED: gettext_lazy("{step} became overdue"),
-    E.ESCALATED: gettext_lazy("{step} was escalated to {people}"),
-    E.SCHEDULED: gettext_lazy("{step} is due on {time}"),
-    E.ACTION_QUEUED: gettext_lazy("{step} was queued"),
-    E.ACTION_DONE: gettext_lazy("{step} was carried out"),
-    E.ACTION_SKIPPED: gettext_lazy("{step} was skipped"),
-    E.ACTION_FAILED: gettext_lazy("{step} failed"),
-    E.TRY_FAILED: gettext_lazy("Try {tries} of {step} failed"),
-    E.COMPENSATED: gettext_lazy("{step} was undone"),
-    E.COMPLETED: gettext_lazy("The request ended at {step}"),
+    E.INCIDENT_RAISED: gettext_lazy("“{step}” needs an administrator"),
+    E.INCIDENT_CLEARED: gettext_lazy("The problem at “{step}” was cleared"),
+    E.REMINDED: gettext_lazy("A reminder went out for “{step}”"),
+    E.BREACHED: gettext_lazy("“{step}” became overdue"),
+    E.ESCALATED: gettext_lazy("“{step}” was escalated to {people}"),
+    E.SCHEDULED: gettext_lazy("“{step}” is due on {time}"),
+    E.ACTION_QUEUED: gettext_lazy("“{step}” was queued"),
+    E.ACTION_DONE: gettext_lazy("“{step}” was carried out"),
+    E.ACTION_SKIPPED: gettext_lazy("“{step}” was skipped"),
+    E.ACTION_FAILED: gettext_lazy("“{step}” failed"),
+    E.TRY_FAILED: gettext_lazy("Try {tries} of “{step}” failed"),
+    E.COMPENSATED: gettext_lazy("“{step}” was undone"),
+    E.COMPLETED: gettext_lazy("The request ended at “{step}”"),
     E.CANCELLED: gettext_lazy("{who} cancelled the request"),
-    E.FAILED: gettext_lazy("The request stopped, because {step} failed"),
+    E.FAILED: gettext_lazy("The request stopped, because “{step}” failed"),
     E.RESUMED: gettext_lazy("{who} resumed the request"),
     E.RETRIED: gettext_lazy("{who} started it over as a new request"),
 }
@@ -139,11 +139,11 @@ def _line(graph: Graph, event: AuditEvent, known: dict[str, str]) -> Line:
 def _variant(event: AuditEvent) -> tuple[str, str] | None:
     """The sentence and tone of an event that its type alone does not describe."""
     if event.type == E.DECIDED and event.decision != APPROVE:
-        return _("{who} rejected at {step}"), "bad"
+        return _("{who} rejected at “{step}”"), "bad"
     if event.type == E.COMMENTED and event.data.get("question"):
         return _("{who} asked the requester"), ""
     if event.type == E.SCHEDULED and "until" in event.data:
-        return _("{step} waits until {time}"), ""
+        return _("“{step}” waits until {time}"), ""
     if event.type == E.VALUES_CHANGED and event.data.get("source") == "record":
         return _("{fields} changed in the record"), "warn"
     if event.type == E.VALUES_CHANGED and event.data.get("source") not in ("person", "update"):

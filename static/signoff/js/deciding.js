@@ -62,7 +62,7 @@ export function whenChanged(wanted, show) {
   let busy = false;
   let due = false;
   document.addEventListener("signoff:live", async (event) => {
-    if (!wanted(event.detail)) return;
+    if (event.detail.type !== "Reconnected" && !wanted(event.detail)) return;
     due = true;
     if (busy) return;
     busy = true;
@@ -81,7 +81,7 @@ export function whenChanged(wanted, show) {
 
 export function swapLiveParts(fresh) {
   const focused = document.activeElement;
-  for (const part of document.querySelectorAll("[data-live]")) {
+  for (const part of document.querySelectorAll("[data-follows]")) {
     const next = fresh.getElementById(part.id);
     if (next) part.replaceChildren(...next.childNodes);
   }

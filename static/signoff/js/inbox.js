@@ -51,7 +51,7 @@ shortcuts({
   a: () => decide("Approve"),
   r: () => decide("Reject"),
   n: () => document.getElementById("next-page")?.click(),
-  "/": () => document.getElementById("search").select(),
+  "/": () => document.getElementById("search")?.select(),
 });
 
 whenChanged(
@@ -64,6 +64,8 @@ whenChanged(
     count();
   },
 );
+
+if (matchMedia("(max-width: 44rem)").matches) document.querySelector("#more-filters:not([data-in-use])")?.removeAttribute("open");
 
 const place = sessionStorage.getItem("signoff:row");
 if (place !== null && document.querySelector("main > .alert.success")) focusRow(Number(place));

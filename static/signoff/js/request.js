@@ -18,7 +18,7 @@ ready(document.querySelector("[data-ready]"), { scroll: false });
 
 // The history follows by itself. The values and buttons never change under the reader's hand.
 whenChanged(
-  (message) => !message.instance || message.instance === instance,
+  (message) => message.instance === instance,
   (fresh) => {
     swapLiveParts(fresh);
     document.getElementById("outdated").hidden = fresh.getElementById("request").dataset.shown === shown;

@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 from django.urls import reverse
-from lxml import html
+from lxml import etree, html
 
 
 class Tab:
@@ -13,6 +13,7 @@ class Tab:
         self.client, self.response, self.status = client, response, response.status_code
         self.url = response.wsgi_request.get_full_path()
         self.tree = html.fromstring(response.content)
+        etree.strip_elements(self.tree, "template")
         self.text = self.of("//main")
 
     def of(self, path):

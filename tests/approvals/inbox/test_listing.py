@@ -34,7 +34,7 @@ def test_the_parts_hold_mine_my_queues_those_i_cover_and_done(office, visit):
 
     done = inbox.follow("Desk").press("Approve").follow("Done")
     assert done.rows == ["Desk"]
-    assert "finance for manager approved at Manager" in visit(office.alice, "request", desk.id).text
+    assert "finance for manager approved at “Manager”" in visit(office.alice, "request", desk.id).text
 
 
 def test_a_requester_who_holds_the_approving_role_neither_sees_nor_decides_it(office, visit):
@@ -116,6 +116,14 @@ def test_the_queries_do_not_grow_with_tasks_or_roles_and_counting_stops(office, 
     assert many == few <= 12
     assert "99+" in page
     assert page.count('name="task"') == 25
+
+
+def test_a_role_that_is_taken_away_empties_its_queue_at_once(office, visit):
+    office.hire("colleague", "Finance")
+    buy(office, "Pens", amount=20)
+    assert visit(office.colleague).rows == ["Pens"]
+    office.company.memberships.get(user=office.colleague).roles.clear()
+    assert visit(office.colleague).rows == []
 
 
 def test_a_bulk_decision_is_for_the_rows_shown_and_each_has_its_own_result(office, visit):

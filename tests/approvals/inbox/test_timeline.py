@@ -27,7 +27,7 @@ def test_every_event_is_a_sentence_even_with_its_content_erased(type):
 
 def test_what_people_typed_is_not_read_as_a_pattern():
     found = line("transitioned", "{who}", label="{0}", override=True, override_reason="{x}")
-    assert (found.text, found.notes) == ("{who} chose “{0}” at Correct the request", ["Override: {x}"])
+    assert (found.text, found.notes) == ("{who} chose “{0}” at “Correct the request”", ["Override: {x}"])
 
 
 def test_a_decision_keeps_its_name_when_the_account_is_gone_and_the_username_is_taken_again(office):
@@ -39,6 +39,6 @@ def test_a_decision_keeps_its_name_when_the_account_is_gone_and_the_username_is_
     lines = timeline.lines(GRAPH, engine.audit(run.id, user=office.alice))
     assert [each.text for each in lines if not each.routine] == [
         "Alice Example submitted the request",
-        "manager rejected at Manager",
-        "The request ended at Rejected",
+        "manager rejected at “Manager”",
+        "The request ended at “Rejected”",
     ]
