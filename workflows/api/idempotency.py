@@ -34,7 +34,7 @@ _TAKE = (
     f"INSERT INTO {_TABLE} (id, fingerprint, sealed, created_at) VALUES (%s, %s, '', %s)"
     " ON CONFLICT DO NOTHING RETURNING id"
 )
-_KEEP = f"UPDATE {_TABLE} SET sealed = %s WHERE id = %s"
+_KEEP = f"UPDATE {_TABLE} SET sealed = %s WHERE id = %s RETURNING id"
 
 
 def _fingerprint(request: "Request") -> str:
@@ -69,7 +69,7 @@ def once(request: "Request", company_id: int | None, work: Callable[[], HttpResp
         else:
             nonce = os.urandom(_NONCE)
             answer = msgspec.msgpack.encode([response.status_code, dict(response.headers), response.content])
-            database.write([(_KEEP, [nonce + cipher.encrypt(nonce, answer, None), row])])
+            database.rows(_KEEP, [nonce + cipher.encrypt(nonce, answer, None), row])
         return response
 
 

@@ -2,13 +2,14 @@
 
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import Any, is_typeddict
 
 from django.conf import settings
 from django.urls import URLResolver, get_resolver, include, path
 from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerExtension
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import build_parameter_type, resolve_type_hint
 from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.settings import api_settings
@@ -69,6 +70,18 @@ class RouteSchema(AutoSchema):
 
     def get_override_parameters(self) -> list[Any]:
         return [_COMPANY, _KEY] if self.method == "POST" else [_COMPANY]
+
+    def _resolve_path_parameters(self, variables: Any) -> Any:
+        """A part of a path without a converter is text. There is no model to guess its type from."""
+        plain = [name for name in variables if f"<{name}>" in self.path_regex]
+        typed = super()._resolve_path_parameters([name for name in variables if name not in plain])  # type: ignore[no-untyped-call]
+        return typed + [build_parameter_type(name, {"type": "string"}, "path") for name in plain]
+
+    def _get_response_bodies(self, direction: Any = "response") -> Any:
+        """The core describes its answers as TypedDicts."""
+        if is_typeddict(shape := self.get_response_serializers()):
+            return {"200": self._get_response_for_code(resolve_type_hint(shape), "200")}  # type: ignore[no-untyped-call]
+        return super()._get_response_bodies(direction)
 
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         if operation := super().get_operation(*args, **kwargs):
