@@ -4,8 +4,9 @@ import math
 from functools import lru_cache
 from typing import Any
 
+from workflows.core import walks
 from workflows.core.graph import Graph
-from workflows.core.language import document, walks
+from workflows.core.language import document
 from workflows.core.language.findings import Report
 from workflows.definitions.models import Version
 

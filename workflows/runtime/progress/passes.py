@@ -8,9 +8,9 @@ from enum import StrEnum
 from typing import Any
 
 from workflows.audit.journal import AuditEvent
+from workflows.core import walks
 from workflows.core.events import EventType
 from workflows.core.graph import Graph, NodeType
-from workflows.core.language import walks
 
 
 class StepStatus(StrEnum):

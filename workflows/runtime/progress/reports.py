@@ -4,9 +4,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from workflows.audit import journal
-from workflows.core import jsontext
+from workflows.core import jsontext, walks
 from workflows.core.graph import Node, NodeType
-from workflows.core.language import walks
 from workflows.core.limits import MIB
 from workflows.core.state import Status, Visit
 from workflows.definitions.models import Version
