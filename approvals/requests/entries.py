@@ -116,7 +116,7 @@ class Entry:
         if self.error or self.field.type not in (*typed.NUMBERS, FieldType.DATE, FieldType.DATE_TIME):
             return ""
         words = display.text(self.field, self.value)
-        return "" if words == self.text.strip() else words
+        return "" if words in ("", self.text.strip()) else _("Read as %(value)s") % {"value": words}
 
     @property
     def tabular(self) -> bool:

@@ -81,7 +81,7 @@ class FieldsForm:
             return [display.implied(n, "" if self.initial.get(n) is None else self.initial[n]) for n in names]
         bound = self.graph.binding.fields if self.graph.binding else ()
         if declared is not None:
-            return [_at_start(field) for name, field in declared.items() if field.at_start and name not in bound]
+            return [field for name, field in declared.items() if field.at_start and name not in bound]
         field = undeclared.field()
         self.initial = {field.name: [{"name": name} for name in undeclared.names_read(self.graph) if name not in bound]}
         return [field]
@@ -277,10 +277,6 @@ def _changed(entry: Entry) -> bool:
     rows = entry.kept_rows
     same_rows = [row.key for row in rows] == [str(key) for key in range(len(entry.initial or ()))]
     return not same_rows or any(_changed(cell) for row in rows for cell in row.cells)
-
-
-def _at_start(field: Field) -> Field:
-    return replace(field, fields={name: _at_start(each) for name, each in field.fields.items() if each.at_start})
 
 
 def _unchecked(field: Field) -> Field:

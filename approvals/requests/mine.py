@@ -1,12 +1,13 @@
 """The requests that a person started: a page of them, with who has each now, in a fixed number of queries."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -15,9 +16,11 @@ from workflows.attachments.claims import values_of
 from workflows.core import jsontext
 from workflows.core.fields.problems import refusal
 from workflows.core.graph import FieldType
+from workflows.core.machine import gates
 from workflows.core.state import Status, Task, TaskStatus, Visit
 from workflows.runtime import visibility
 from workflows.runtime.models import Instance
+from workflows.runtime.models import Task as StoredTask
 
 PAGE = 25
 TABS = {
@@ -44,6 +47,8 @@ class Wait:
 
     title: str
     holders: list[str]
+    # Whether the first holder is a person rather than a role.
+    named: bool
     more: int
     mine: bool
     stuck: bool
@@ -60,6 +65,8 @@ class Line:
     instance: Instance
     summary: display.Summary
     waits: list[Wait]
+    # Whether its last step was a gate that approved, or one that rejected.
+    approved: bool | None
 
 
 class MyRequests:
@@ -93,29 +100,49 @@ class MyRequests:
         for each in instances:
             usernames |= {task.user.username for visit in _open(each) for task in _pending(visit) if task.user}
             usernames |= values_of(FieldType.USER, each.graph.fields, each.values).keys()
-        names = people.names(usernames)
+        names, verdicts = people.names(usernames), _verdicts(instances)
         return [
             Line(
                 each,
                 display.summary(each.graph, each.values, names=names),
                 [self._wait(each, visit, names) for visit in _open(each)],
+                verdicts.get(each.pk),
             )
             for each in instances
         ]
 
     def _wait(self, instance: Instance, visit: Visit, names: dict[str, str]) -> Wait:
         node, tasks = instance.graph.nodes[visit.node], _pending(visit)
-        held = (names.get(task.user.username, task.user.username) if task.user else task.role for task in tasks)
-        holders = [name for name in dict.fromkeys(held) if name]
+        named = [names.get(task.user.username, task.user.username) for task in tasks if task.user]
+        roles = [_("Anyone in %(role)s") % {"role": task.role} for task in tasks if task.role and not task.user]
+        holders = list(dict.fromkeys(named + roles))
         return Wait(
             title=node.title,
             holders=holders[:_HOLDERS_NAMED],
+            named=bool(named),
             more=max(0, len(holders) - _HOLDERS_NAMED),
             mine=any(task.user and task.user.username == self.user.get_username() for task in tasks),
             stuck=bool(visit.incidents),
             due_at=visit.due_at,
             delay=node.delay is not None,
         )
+
+
+def _verdicts(instances: list[Instance]) -> dict[Any, bool | None]:
+    """A rejected request is Completed too, and its FlowStatus is free text, so the votes of its last visit tell."""
+    ended = {each.pk: each.graph for each in instances if each.status == Status.COMPLETED}
+    later = StoredTask.objects.filter(instance=OuterRef("instance"), visit__gt=OuterRef("visit"))
+    last = StoredTask.objects.filter(~Exists(later), instance__in=[each.pk for each in instances])
+    votes: dict[tuple[Any, str], list[Task]] = defaultdict(list)
+    for key, node, status in last.values_list("instance", "node", "status"):
+        voted = status in (TaskStatus.APPROVED, TaskStatus.REJECTED)
+        votes[key, node].append(Task(status=TaskStatus(status) if voted else TaskStatus.PENDING))
+    return {
+        key: gates.verdict(gate, tasks)
+        for (key, node), tasks in votes.items()
+        # A migrated request may have had its last task at a node that its version no longer has.
+        if key in ended and node in ended[key].nodes and (gate := ended[key].nodes[node].gate)
+    }
 
 
 def _open(instance: Instance) -> list[Visit]:

@@ -72,7 +72,8 @@ def _mark() -> str:
 
 
 def _number(text: str) -> Decimal:
-    readings, own = spellings.numbers(text), _mark()
+    # A currency's sign may be dropped, but letters may change the amount: 2 MLN, 1000 JPY.
+    readings, own = {} if spellings.currency(text).isalpha() else spellings.numbers(text), _mark()
     if len(set(readings.values())) > 1:
         # Many people work in a language that is not their own, so its decimal mark is no proof. Only 1,500 for
         # fifteen hundred is taken on trust.
@@ -80,11 +81,13 @@ def _number(text: str) -> Decimal:
             return readings[own]
         small, large = sorted(readings.values(), key=abs)
         raise _either(text, f"{large:f}", _unmistakable(small))
-    for mark, value in readings.items():
+    if own in readings:
+        return readings[own]
+    if (value := next(iter(readings.values()), None)) is not None:
         # 1500,000 is a million and a half with a comma missing, as likely as it is 1500.
-        if own not in readings and own not in text and value.as_tuple().exponent == -3 and abs(value) >= 1:
+        if own not in text and value.as_tuple().exponent == -3 and abs(value) >= 1:
             raise _either(text, f"{value:f}".replace(".", ""), _unmistakable(value))
-        return readings.get(own, readings[mark])
+        return value
     raise ValueError(_("Write a number, such as %(example)s.") % {"example": display.number(Decimal("1234.56"))})
 
 
@@ -99,7 +102,10 @@ def _either(text: str, one: str, other: str) -> ValueError:
 
 
 def _date(text: str) -> date:
-    readings = spellings.dates(text)
+    # The short month names that `display` writes, such as the Dutch "mrt", are not all the start of the long ones.
+    short, english = (dates.get_month_names("abbreviated", locale=each) for each in (display.locale(), "en"))
+    months = {name.rstrip(".").casefold(): english[number] for number, name in short.items()}
+    readings = spellings.dates(re.sub(r"[^\W\d]+", lambda word: months.get(word[0].casefold(), word[0]), text[:100]))
     if not readings:
         raise ValueError(_("Write a real date with its year, such as %(example)s.") % {"example": "2027-03-31"})
     # Month first is the habit of English as spoken in one country, and English is spoken in many, so that asks.

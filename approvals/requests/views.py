@@ -50,10 +50,11 @@ def new_request(request: HttpRequest, definition: int) -> HttpResponse:
 def check_request(request: HttpRequest, definition: int) -> JsonResponse:
     """While the form is being filled in: its route, and for each input what is wrong or how it was understood."""
     form = StartForm(offered.offer(request.user, definition), request)
-    route = render_to_string("signoff/requests/route.html", {"form": form, "route": form.route(), "live": True})
+    route = form.route()
+    shown = render_to_string("signoff/requests/route.html", {"form": form, "route": route, "live": True})
     errors = {entry.name: entry.error for entry in form.errors}
     readings = {entry.name: words for entry in form.walk() if not entry.in_row and (words := entry.reading)}
-    return JsonResponse({"route": route, "errors": errors, "readings": readings})
+    return JsonResponse({"ready": route is not None, "route": shown, "errors": errors, "readings": readings})
 
 
 @page

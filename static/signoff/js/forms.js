@@ -180,7 +180,7 @@
     const input = button.parentElement.querySelector("input");
     document.querySelector(".so-native")?.remove();
     const type = button.dataset.calendar === "date" ? "date" : "datetime-local";
-    const native = make("input", { type, className: "so-native", tabIndex: -1, ariaHidden: "true" });
+    const native = make("input", { type, className: "so-native", tabIndex: -1, ariaLabel: button.ariaLabel });
     native.value = input.value.replace(" ", "T");
     native.addEventListener("change", () => (input.value = native.value.replace("T", " ")));
     button.after(native);

@@ -23,6 +23,7 @@
       const body = new URLSearchParams([...new FormData(form)].filter(([, value]) => typeof value === "string"));
       const answer = await fetch(form.dataset.check, { method: "POST", body, signal }).then((r) => r.json());
       if (route !== answer.route) document.getElementById("route").innerHTML = route = answer.route;
+      if (answer.ready) form.querySelector(".so-problems")?.remove();
       for (const entry of form.querySelectorAll("[data-entry]:not([data-own])")) {
         const [name, shown] = [entry.dataset.entry, entry.querySelector(":scope > .so-note")];
         // Nobody is told off for what they have not reached, or are still typing.
@@ -32,7 +33,7 @@
         if (text !== shown.textContent) window.signoffForms.note(entry, text, Boolean(error));
       }
     }, 350);
-    form.addEventListener("input", check);
+    form.addEventListener("input", ({ target }) => target.matches("[data-person]") || check());
     form.addEventListener("change", ({ target }) => {
       target.closest("[data-entry]").dataset.touched = "";
       check();
