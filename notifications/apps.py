@@ -3,6 +3,18 @@ from importlib import import_module
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
+# Each registers actions, job handlers, listeners or services.
+_MODULES = (
+    "bell",
+    "cleanup",
+    "mail.action",
+    "notices.covers",
+    "notices.digests",
+    "notices.posting",
+    "webhooks.action",
+    "webhooks.subscriptions",
+)
+
 
 class NotificationsConfig(AppConfig):
     name = "notifications"
@@ -11,6 +23,5 @@ class NotificationsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        # Each registers actions, job handlers, listeners or services.
-        for module in ("bell", "mail.action", "webhooks.action"):
+        for module in _MODULES:
             import_module(f"{self.name}.{module}")

@@ -7,8 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from notifications import audiences
+from notifications import audiences, push
 from notifications.models import Kind, Notification
+from workflows.api import live
 from workflows.core.actions import APP_NOTIFICATION
 from workflows.directory import access
 from workflows.runtime.actions import ActionCall, register
@@ -28,12 +29,18 @@ def unread(notifications: QuerySet[Notification]) -> int:
 
 
 def mark_read(user: Any, notifications: QuerySet[Notification]) -> None:
-    notifications.filter(read_at=None).update(read_at=timezone.now())
+    if notifications.filter(read_at=None).update(read_at=timezone.now()):
+        live.notify(user.pk, None, read=True)
 
 
 def ring(notifications: Sequence[Notification]) -> None:
     """Stores notifications, and tells the open pages and the devices of those who see them under the bell."""
     Notification.objects.bulk_create(notifications)
+    shown = [each for each in notifications if each.in_bell]
+    for each in shown:
+        instance = each.instance_id and str(each.instance_id)
+        live.notify(each.user_id, each.company_id, id=each.pk, kind=each.kind, instance=instance)
+    push.queue(shown)
 
 
 @register(APP_NOTIFICATION, lane="default")

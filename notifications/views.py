@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from notifications import bell, wording
+from notifications import bell, push, wording
 from notifications.mail import outbox
-from notifications.models import Kind, Preferences, Topic
+from notifications.models import Device, Kind, Preferences, Topic
 
 _PAGE = 30
 _LOOKS: dict[str, tuple[str, str]] = {
@@ -101,5 +101,11 @@ def preferences(request: HttpRequest) -> HttpResponse:
         form.save()
         messages.success(request, _("Your notification settings are saved."))
         return redirect("signoff:notification_settings")
-    context = {"form": form, "address": outbox.address_of(request.user), "mail_works": outbox.configured()}
+    context = {
+        "form": form,
+        "address": outbox.address_of(request.user),
+        "mail_works": outbox.configured(),
+        "push_key": push.public_key(),
+        "endpoints": list(Device.objects.filter(user=own.user_id).values_list("endpoint", flat=True)),
+    }
     return render(request, "signoff/notifications/settings.html", context)

@@ -34,9 +34,9 @@ def send_email(call: ActionCall) -> dict[str, Any]:
         if names := [mail.user.get_username() for mail in copies.select_related("user")[:_NAMED] if mail.user]:
             raise Skipped(f"{reason} " + _("Without an e-mail address: %s.") % ", ".join(names))
         raise reason
+    outbox.deliver(call.id, call.attempt)
     if copies.filter(status=Mail.Status.KEPT).exists():
         raise Skipped(_("Not sent: no mail server is set up (EMAIL_URL). The mail can be read in the admin."))
-    outbox.deliver(call.id, call.attempt)
     return {
         "message_id": outbox.message_id(call.id),
         **Counter(copies.values_list("status", flat=True)),

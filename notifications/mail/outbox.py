@@ -1,5 +1,6 @@
 """The one path by which mail leaves: a row for each person, then one try at a time in the `mail` lane."""
 
+import json
 import smtplib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -14,10 +15,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.html import escape, linebreaks
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from notifications.models import Mail
 from notifications.sealing import seal, unseal
-from workflows.core import jsontext, recipients
+from workflows.core import recipients
 from workflows.jobs.queue import enqueue
 from workflows.jobs.registry import Passing, Permanent, Run, handler
 from workflows.runtime.steps import describe
@@ -30,6 +32,7 @@ MASK = "[secret-link]"
 _SEND = "signoff.mail"
 _SUBJECT_LENGTH = 300
 _LOGIN_NEEDED = 530
+_NO_SERVER = gettext_lazy("No mail server is set up (EMAIL_URL).")
 
 Status = Mail.Status
 
@@ -50,13 +53,13 @@ def address_of(user: Any) -> str:
 def draft(address: str, subject: str, text: str, html: str, secrets: Collection[str] = (), **fields: Any) -> Mail:
     """An unsaved copy for one address. Without `html`, the text serves for both parts."""
     mail = Mail(address=address[:254], subject=" ".join(subject.split())[:_SUBJECT_LENGTH], **fields)
-    mail.text, mail.html = text, html or linebreaks(text, autoescape=True)
+    mail.text, mail.html = str(text), str(html) or linebreaks(text, autoescape=True)
     if not is_deliverable(address):
         mail.status, mail.reason = Status.SKIPPED, _("This person has no valid e-mail address.")
     elif not configured():
-        mail.status, mail.reason = Status.KEPT, _("No mail server is set up (EMAIL_URL).")
+        mail.status, mail.reason = Status.KEPT, str(_NO_SERVER)
     elif secrets:
-        mail.sealed = seal(jsontext.dumps([mail.text, mail.html]))
+        mail.sealed = seal(json.dumps([mail.text, mail.html]))
     # The longest first, since one link may begin with another.
     for secret in sorted({form for each in secrets if each for form in (each, escape(each))}, key=len, reverse=True):
         mail.text, mail.html = mail.text.replace(secret, MASK), mail.html.replace(secret, MASK)
@@ -111,7 +114,9 @@ def deliver(message: UUID | str, attempt: int) -> None:
     if attempt == 1:  # A dead job that an administrator retries starts counting again.
         mails.filter(status=Status.FAILED).update(status=Status.QUEUED)
     waiting = mails.filter(status=Status.QUEUED)
-    if keys := list(waiting.values_list("pk", flat=True)):
+    if not configured():
+        waiting.update(status=Status.KEPT, reason=_NO_SERVER, sealed="")
+    elif keys := list(waiting.values_list("pk", flat=True)):
         _converse(keys, waiting)
     if (reason := waiting.values_list("reason", flat=True).first()) is not None:
         if attempt >= TRIES:
@@ -163,7 +168,7 @@ class _Envelope(EmailMultiAlternatives):
     """Goes to one address, whoever else its headers name."""
 
     def __init__(self, mail: Mail) -> None:
-        text, html = jsontext.loads(unseal(mail.sealed)) if mail.sealed else (mail.text, mail.html)
+        text, html = json.loads(unseal(mail.sealed)) if mail.sealed else (mail.text, mail.html)
         headers = {
             "Message-ID": message_id(mail.message),
             "Date": format_datetime(mail.created_at),

@@ -106,4 +106,5 @@ def _value(reply: Reply, login: Credentials, *, strict: bool = False) -> Any:
 
 def _excerpt(reply: Reply, login: Credentials) -> str:
     value = _value(reply, login)
-    return (value if isinstance(value, str) else "" if value is None else jsontext.dumps(value))[:_EXCERPT]
+    text = value if isinstance(value, str) else "" if value is None else jsontext.dumps(value)
+    return text[:_EXCERPT].replace("\0", "\ufffd")

@@ -1,0 +1,1 @@
+"""The API routes of notifications, preferences, push devices and subscriptions."""

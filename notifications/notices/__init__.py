@@ -1,0 +1,1 @@
+"""Telling people, without any authoring, what the engine did that concerns them."""
