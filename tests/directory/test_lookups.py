@@ -5,6 +5,7 @@ import pytest
 from tests.directory.support import CENTRES, table, trail, workbook
 from tests.support import xml
 from tests.support.world import refused
+from workflows import engine
 from workflows.directory import lookups
 from workflows.directory.lookups.importing import import_table
 from workflows.directory.models import LookupKey
@@ -62,7 +63,7 @@ def test_a_thousand_values_take_as_many_queries_as_one(office, django_assert_num
 
 
 def test_a_workflow_asks_the_owner_that_the_table_names(office):
-    table(office)
+    centres = table(office)
     payload = xml.element("Payload", "<Table>Cost centres</Table>", xml.element("Match", Column="code", Value="@code"))
     source = xml.chain(
         xml.node("find", "Action", payload, ActionType="Lookup", SaveAs="centre"),
@@ -70,7 +71,13 @@ def test_a_workflow_asks_the_owner_that_the_table_names(office):
     )
     run = office.start(source, {"code": "42"})
     assert (run.nodes, run.context["centre"]) == (["owner"], FINANCE)
-    assert "no row with code = “43”" in str(office.start(source, {"code": "43"}).incidents)
+    stuck = office.start(source, {"code": "43"})
+    assert "no row with code = “43”" in str(stuck.incidents)
+
+    import_table(centres, CENTRES.replace("\n42,", "\n43,").encode())
+
+    assert engine.resume(stuck.id, user=office.admin).nodes == ["owner"]
+    assert engine.get(run.id, user=office.alice).context["centre"] == FINANCE
 
 
 def test_an_import_makes_the_table_equal_to_the_file_and_records_each_row(office):

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from tests.directory.support import trail
+from tests.directory.support import role, trail
 from tests.support.world import refused
 from workflows.audit.models import Change
 from workflows.directory import tokens
@@ -44,7 +44,11 @@ def test_what_cannot_be_issued(office, rival):
 
 def test_the_command_prints_the_secret_alone(office, rival, capsys):
     Membership.objects.create(user=office.finance, company=rival.company)
+    rival.company.partner = office.company
+    rival.company.save()
+    office.hire("partner", role("Partners", "follow_customers").name)
     for arguments, company in [
+        (["partner"], None),
         (["alice"], office.company),
         (["finance"], None),
         (["finance", "--company", "globex"], rival.company),

@@ -64,9 +64,9 @@ def test_staff_give_themselves_nothing(office, staff):
     keepers, finance = Group.objects.get(name="Keepers").pk, role("Finance").pk
     for more in ({"roles": [keepers, finance]}, {"approval_limit": "1"}, {"manager": office.alice.pk}):
         assert "give yourself" in errors(change_place(staff, office.keeper, **{"roles": keepers} | more))["__all__"]
-    account = {"username": "keeper", "is_active": "on", "is_staff": "on", "groups": finance}
+    account = {"username": "treasurer", "is_active": "on", "is_staff": "on", "groups": finance}
     assert staff.post(url("user", "change", office.keeper.pk), account).status_code == 302
-    assert not office.keeper.groups.exists()
+    assert not User.objects.get(username="keeper").groups.exists()
 
 
 def test_staff_cannot_take_over_an_account_that_holds_more(office, staff, root):

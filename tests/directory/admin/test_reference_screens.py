@@ -78,6 +78,7 @@ def test_changing_columns_carries_the_rows_along(office, staff):
     assert find(office, budget="20") == {"cost_centre": "42", "budget": "20", "opens": None, "active": False}
     assert [row["owner"] for row in trail("lookup_table_rows_changed")[0][1]] == ["alice", "finance"]
     assert not staff.get(url("lookuptable", "rows", centres.pk), {"q": "alice"}).context["rows"]
+    assert "0042</span> <del>owner: alice</del>" in staff.get(url("lookuptable", "history", centres.pk)).text
     assert "Rows: 2" in staff.get(url("lookuptable", "delete", centres.pk)).text
     staff.post(url("lookuptable", "delete", centres.pk), {"post": "yes"})
     assert (LookupRow.objects.count(), LookupKey.objects.count()) == (0, 0)

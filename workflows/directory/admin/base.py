@@ -59,6 +59,13 @@ class DirectoryAdmin(CompanyAdmin):
         offered = [each if isinstance(each, str) else each.parameter_name for each in self.list_filter]  # type: ignore[union-attr]
         return any(lookup in (name, f"{name}__exact", f"{name}__id__exact", f"{name}__isnull") for name in offered)
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field: Any = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if field and db_field.is_relation:
+            # The cross beside a manager looks as if it clears the field, but would delete their account.
+            field.widget.can_delete_related = False
+        return field
+
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change=change, **kwargs)
         model_admin = self
@@ -144,9 +151,14 @@ def _differences(change: Change) -> Iterator[tuple[str, str, str]]:
     detail = jsontext.loads(change.detail)
     old, new = detail.get("old"), detail.get("new")
     if isinstance(old, list):
-        for pair in zip(old, new, strict=True):
-            before, after = (", ".join(f"{name}: {text}" for name, text in (row or {}).items()) for row in pair)
-            yield _("row"), before, after
+        for was, now in zip(old, new, strict=True):
+            # A changed row goes by its first value, and shows only what differs.
+            same = {name for name in was if was[name] == now.get(name)} if was and now else set()
+            before, after = (
+                ", ".join(f"{name}: {text}" for name, text in (row or {}).items() if name not in same)
+                for row in (was, now)
+            )
+            yield next(iter((was or now or {}).values()), ""), before, after
     elif isinstance(new, list):
         yield "", "", history.shown(new)
     else:

@@ -59,7 +59,9 @@ class UserAdmin(DirectoryAdmin, stock.UserAdmin):  # type: ignore[type-arg]
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         fixed = ["places", "last_login", "date_joined"]
         if not is_superuser(request):
-            fixed += ["is_superuser", *(("groups", "user_permissions") if obj == request.user else ())]
+            # Workflows name approvers by username, so taking another is a way to be granted something too.
+            own = (self.model.USERNAME_FIELD, "groups", "user_permissions") if obj == request.user else ()
+            fixed += ["is_superuser", *own]
         return fixed
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
@@ -86,9 +88,7 @@ class UserAdmin(DirectoryAdmin, stock.UserAdmin):  # type: ignore[type-arg]
             return
         companies = access.home_companies(obj.pk)
         if "groups" in fields:
-            fields["groups"].help_text = _(
-                "Roles held in all of this person's companies. A membership gives one in one."
-            )
+            fields["groups"].help_text = _("These roles count in all of the person's companies, unlike a membership's.")
             if not is_superuser(request):
                 fields["groups"].queryset = access.known_roles(companies).order_by("name")
         if "user_permissions" in fields:

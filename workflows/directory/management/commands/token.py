@@ -25,7 +25,9 @@ class Command(BaseCommand):
         if user is None:
             raise CommandError(_("There is no active user %r.") % username)
         try:
-            open_choice = not company and access.companies(user).count() > 1
+            # A token for one company cannot follow that company's customers.
+            follows = access.companies_with(user, "signoff_directory.follow_customers").exclude(customers=None)
+            open_choice = not company and (access.companies(user).count() > 1 or follows.exists())
             _token, secret = tokens.issue(user, None if open_choice else tenancy.company_for(user, company), name)
         except Refused as error:
             raise CommandError(error.detail) from error
