@@ -96,27 +96,17 @@ class Release(ApiView):
         return Response(instance_json(engine.release(self.held(id), user=self.user)))
 
 
-class HandOverInput(Input):
-    user = Key(help_text="A username or a primary key.")
+class ReassignInput(Input):
+    to = Key(help_text="A username or a primary key.")
     reason = Text()
 
 
 class Reassign(ApiView):
-    @extend_schema(request=HandOverInput, responses=InstanceSerializer)
+    @extend_schema(request=ReassignInput, responses=InstanceSerializer)
     def post(self, request: Request, id: str) -> Response:
         """Gives a task to somebody else."""
-        body = self.read(HandOverInput)
-        run = engine.reassign(self.held(id), body["user"], user=self.user, reason=body.get("reason", ""))
-        return Response(instance_json(run))
-
-
-class AddApprover(ApiView):
-    @extend_schema(request=HandOverInput, responses=InstanceSerializer)
-    def post(self, request: Request, id: str) -> Response:
-        """Makes the task's gate wait for one more person."""
-        body = self.read(HandOverInput)
-        reason = body.get("reason", "")
-        run = engine.add_approver(task=self.held(id), approver=body["user"], user=self.user, reason=reason)
+        body = self.read(ReassignInput)
+        run = engine.reassign(self.held(id), body["to"], user=self.user, reason=body.get("reason", ""))
         return Response(instance_json(run))
 
 

@@ -8,5 +8,4 @@ urlpatterns = [
     path("tasks/<str:id>/claim", api.Claim.as_view(), name="task_claim"),
     path("tasks/<str:id>/release", api.Release.as_view(), name="task_release"),
     path("tasks/<str:id>/reassign", api.Reassign.as_view(), name="task_reassign"),
-    path("tasks/<str:id>/add-approver", api.AddApprover.as_view(), name="task_add_approver"),
 ]

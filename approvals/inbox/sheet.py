@@ -11,7 +11,7 @@ from approvals.inbox import activities, headings, panels, reasons, route, seen, 
 from approvals.inbox.listing import back_to
 from approvals.inbox.panels import Panel
 from approvals.inbox.trail import Trail
-from approvals.requests import display, people
+from approvals.requests import display
 from approvals.requests.forms import FieldsForm
 from workflows import engine
 from workflows.audit import journal
@@ -20,13 +20,9 @@ from workflows.core.errors import Refused
 from workflows.core.graph import Field
 from workflows.core.state import Status, TaskStatus
 from workflows.definitions.access import Right, may
-from workflows.directory import access
 from workflows.runtime import execution, ids, timeline, visibility
 from workflows.runtime.models import Instance, Task
 from workflows.runtime.snapshots import Snapshot
-
-# A larger company's people can still be typed in.
-_SUGGESTED = 500
 
 
 class Sheet:
@@ -116,13 +112,14 @@ class Sheet:
             "shown": repr((self.mark, instance.status, visits, task and (task.status, task.username))),
             "panels": self.panels,
             "tools": offered,
-            "people": self._people() if any("person" in tool.kind.asks for tool in offered) else [],
             "may_ask": instance.status == Status.ACTIVE and instance.initiator_id not in (None, self.user.pk),
             "changes": [self._change(*each) for each in seen.differences(before, instance)],
             "reasons": list(reasons.why(instance, seat, trail, lines)) if seat and self._explains(seat) else [],
             "route": route.steps(instance, trail, lines, linked=self.manages),
             "timeline": [self._with_changes(line) for line in lines if not line.routine],
-            "manages": self.manages,
+            "points_to_tasks": self.manages and task is None,
+            # With nothing to do, the first question is who has it.
+            "onlooker": not seat and not any(tool.open for tool in offered),
             "audit": [(line, jsontext.dumps(line.event.data) if line.event.data else "") for line in lines],
             "refusal": refusal,
             "posted": posted,
@@ -132,10 +129,6 @@ class Sheet:
     def _explains(self, seat: engine.Choice) -> bool:
         """A requester needs no telling why their own request came back to them."""
         return bool(seat.decision) or self.instance.initiator_id != self.user.pk
-
-    def _people(self) -> list[str]:
-        found = access.people(self.instance.company_id).order_by(self.user.USERNAME_FIELD)[:_SUGGESTED]
-        return [people.label(user.get_username(), execution.display_name(user)) for user in found]
 
     def _change(self, key: str, old: Any, new: Any) -> tuple[str, str, str]:
         graph = self.instance.graph
@@ -155,7 +148,8 @@ class Sheet:
             TaskStatus.IGNORED: _("This task is no longer needed: the step was finished without it."),
             TaskStatus.CANCELLED: _("This task is closed: the request was sent back, changed or cancelled."),
         }.get(TaskStatus(task.status), "")
-        standing = words.format(holder=task.username or task.role or _("nobody"))
+        name = timeline.names([task.user_id]).get(str(task.user_id), task.username)
+        standing = words.format(holder=name or task.role or _("nobody"))
         if not words:
             standing = " ".join([_("This task is done."), *(f"{line.text}." for line in lines if line.fills == number)])
         return {"standing": standing, "elsewhere": self._waiting and reverse("signoff:task", args=[self._waiting])}

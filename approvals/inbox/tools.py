@@ -60,7 +60,8 @@ class Tool:
 
 def offered(instance: Instance, task: Task | None, panels: Sequence[Panel], user: Any, manages: bool) -> list[Tool]:
     """Each at most once."""
-    run, found = Snapshot.of(instance), {}
+    run = Snapshot.of(instance)
+    found: dict[str, Tool] = {}
     for tool in (*(_repairs(instance, run) if manages else ()), *_holding(instance, run, task, panels, user, manages)):
         found.setdefault(tool.name, tool)
     tools = list(found.values())

@@ -109,7 +109,7 @@ def _commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str
     with transaction.atomic():
         changed = seen.lock([key])[key] != sheet.posted_mark
         # A second click finds the values changed by the first, and should be told that it is the second.
-        if changed and not Task.objects.filter(pk=act["task"] or None, filled_by=user).exists():
+        if changed and not (act["task"] and Task.objects.filter(pk=act["task"], filled_by=user).exists()):
             return seen.stale()
         try:
             if decision:

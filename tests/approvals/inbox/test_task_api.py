@@ -23,15 +23,13 @@ def test_the_list_pages_through_the_inbox(office, client):
     assert list(client.get(reverse("signoff:api:tasks"), {"sort": "x"}).json()["errors"]) == ["sort"]
 
 
-def test_claim_release_reassign_and_add(office, client):
+def test_claim_release_and_reassign(office, client):
     task = office.purchase(20).tasks[0].id
 
     assert call(client, office.finance, "task_claim", task).json()["tasks"][0]["user"] == "finance"
     assert call(client, office.finance, "task_release", task).json()["tasks"][0]["user"] is None
-    added = call(client, office.finance, "task_add_approver", task, body={"user": office.director.pk})
-    assert added.json()["tasks"][1]["user"] == "director"
-    assert call(client, office.finance, "task_reassign", task, body={"user": "alice"}).json()["code"] == "self_approval"
-    moved = call(client, office.finance, "task_reassign", task, body={"user": "manager", "reason": "Away"})
+    assert call(client, office.finance, "task_reassign", task, body={"to": "alice"}).json()["code"] == "self_approval"
+    moved = call(client, office.finance, "task_reassign", task, body={"to": "manager", "reason": "Away"})
     assert moved.json()["tasks"][0]["user"] == "manager"
     assert call(client, office.finance, "task_claim", "nonsense").status_code == 404
 

@@ -1,9 +1,18 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import include, path, reverse
 
 from tests.support import xml
+from tests.support.invoices import invoices  # noqa: F401
 from workflows import engine
+from workflows.core import commands
+from workflows.runtime import execution
+from workflows.runtime.models import Instance
 
 urlpatterns = [
     path("invoices/<uuid:task>", lambda request, task: None, name="invoice-review"),
@@ -101,6 +110,43 @@ def test_a_value_that_changes_within_the_round_makes_the_tab_stale(office, visit
     assert answer.press("Approve").status == 200
 
 
+def test_a_value_that_changes_while_the_decision_is_on_its_way_makes_it_stale(transactional_db, office, visit):
+    run = office.start(xml.gate(xml.user("manager"), fields=LATE), {"title": "Desk"})
+    tab = visit(office.manager, "task", run.tasks[0].id)
+    locking = threading.Event()
+
+    def watch(execute, sql, *rest):
+        if "FOR UPDATE" in sql or sql.startswith("BEGIN"):
+            locking.set()
+        return execute(sql, *rest)
+
+    def approve():
+        with closing(connection), connection.execute_wrapper(watch):
+            return tab.press("Approve")
+
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        engine.update(run.id, {"ledger": "7010"}, user=office.admin)
+        answer = pool.submit(approve)
+        assert locking.wait(20)
+
+    assert (answer.result().status, decisions(run)) == (409, [])
+
+
+def test_a_changed_record_is_stale_and_its_new_round_is_kept(office, visit, invoices):  # noqa: F811
+    invoice = invoices.objects.create(total=100)
+    binding = xml.element("Binding", Model="shop.Invoice", StatusField="status", Fields="total")
+    total = xml.element("Field", Name="total", Type="Decimal")
+    source = xml.chain(xml.approval("gate", xml.user("manager")), fields=total, start=binding)
+    run = office.start(source, entity_id=invoice.pk)
+    tab = visit(office.manager, "task", run.tasks[0].id)
+    invoices.objects.update(total=900)
+
+    answer = tab.press("Approve")
+    assert (answer.status, decisions(run)) == (409, [])
+    assert "total 100.00 900.00" in answer.text
+    assert answer.press("Approve").status == 200
+
+
 def test_no_error_loses_a_comment(office, visit):
     run = office.purchase()
     tab = visit(office.manager, "task", run.tasks[0].id)
@@ -164,10 +210,6 @@ def test_a_manager_clears_an_incident_and_overrides_with_a_reason(office, visit)
 
 
 def test_a_failed_request_is_resumed_or_retried(office, visit):
-    from workflows.core import commands
-    from workflows.runtime import execution
-    from workflows.runtime.models import Instance
-
     def failed():
         run = office.start(xml.chain(xml.node("wait", "Delay", Duration="P1D")))
         job = Instance.objects.get(pk=run.id).current.visits[0].job
