@@ -93,7 +93,8 @@ def text(field: Field | None, value: Any, names: Mapping[str, str] | None = None
         return _("Yes") if value else _("No")
     if isinstance(value, (int, Decimal)):
         # A short whole number may be a year or a code.
-        return number(value, grouped=kind is FieldType.DECIMAL or abs(value) >= 10_000 or type(value) is Decimal)
+        short = kind is not FieldType.DECIMAL and isinstance(value, int) and abs(value) < 10_000
+        return number(value, grouped=not short)
     if kind is FieldType.LIST and isinstance(value, list):
         return ngettext("%(count)d row", "%(count)d rows", len(value)) % {"count": len(value)}
     if not isinstance(value, str):

@@ -18,6 +18,7 @@ from workflows.core.fields.problems import refusal
 from workflows.core.graph import FieldType
 from workflows.core.machine import gates
 from workflows.core.state import Status, Task, TaskStatus, Visit
+from workflows.directory import spellings
 from workflows.runtime import visibility
 from workflows.runtime.models import Instance
 from workflows.runtime.models import Task as StoredTask
@@ -89,7 +90,8 @@ class MyRequests:
         rule = Q(**{column: value for column, value in columns.items() if value not in (None, "")})
         for word in given["q"].split()[:8]:
             # A regular expression, since SQLite's LIKE folds only ASCII. The lookahead passes over the context's keys.
-            found = Q(context__iregex=re.escape(jsontext.dumps(word)[1:-1]) + '(?![^"]*":)')
+            stored = {jsontext.dumps(word)[1:-1], *map(spellings.plain, spellings.numbers(word).values())}
+            found = Q(context__iregex=f'({"|".join(map(re.escape, stored))})(?![^"]*":)')
             for column in ("entity_id", "flow_status", "definition__name", "definition__label"):
                 found |= Q(**{f"{column}__iregex": re.escape(word)})
             rule &= found

@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext as _
 
+from workflows.core.expressions import Path
 from workflows.core.graph import BUILT_INS, Field, FieldType, Graph
 
 
@@ -12,7 +13,7 @@ def field() -> Field:
 
 def names_read(graph: Graph) -> list[str]:
     """The variables on which the route and its people depend."""
-    paths = []
+    paths: list[Path] = []
     for node in graph.nodes.values():
         rules = [*(node.gate.rules if node.gate else ()), *([node.assignment] if node.assignment else ())]
         for expression in (*(edge.guard for edge in node.edges), *(rule.when for rule in rules)):

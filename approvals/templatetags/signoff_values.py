@@ -1,11 +1,10 @@
 """`{% load signoff_values %}{% field_values graph values instance_id %}` shows a request's values.
 
 Line items are a table, people have their names and files are links. It needs `signoff/css/forms.css`, and makes one
-query if there are people among the values and one if there are files. `only=names` limits it to those fields, and
-shows them even when empty.
+query if there are people among the values and one if there are files.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,9 +28,7 @@ class Shown:
 
 
 @register.inclusion_tag("signoff/requests/values.html")
-def field_values(
-    graph: Graph, values: Mapping[str, Any], instance_id: Any, only: Collection[str] | None = None
-) -> dict[str, Any]:
+def field_values(graph: Graph, values: Mapping[str, Any], instance_id: Any) -> dict[str, Any]:
     names = people.names(claims.values_of(FieldType.USER, graph.fields, values))
     keys = claims.keys(claims.values_of(FieldType.FILE, graph.fields, values))
     files = Attachment.objects.filter(links__instance_id=instance_id).in_bulk(keys.values())
@@ -44,6 +41,7 @@ def field_values(
         return Shown(field, text, file, rows, field.type in typed.NUMBERS)
 
     items = [shown(field, value) for field, value in display.labelled(graph, values)]
-    if only is not None:
-        return {"items": [item for item in items if item.field.name in only]}
-    return {"items": [item for item in items if item.text or item.field.at_start]}
+    return {
+        "items": [item for item in items if item.text],
+        "empty": [item.field.title for item in items if not item.text and item.field.at_start],
+    }

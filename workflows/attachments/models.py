@@ -33,7 +33,7 @@ class Attachment(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         if not self._state.adding:
             raise TypeError("An attachment cannot be changed. Upload a new one.")
         super().save(**kwargs)

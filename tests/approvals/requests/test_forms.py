@@ -96,7 +96,7 @@ def test_values_are_shown_with_labels_names_rows_and_links(instance, django_asse
     shown = {each[0].text: each[1].text_content().strip() for each in page.xpath("//dl/div")}
     assert shown["What for"] == "<b>Trip</b>"
     assert shown["Budget owner"] == "Alice Example"
-    assert shown["Contact"] == "Not given"
+    assert shown["Left empty"] == "Contact, Urgent"
     assert "Account" not in shown
     assert [cell.text_content() for cell in page.xpath("//tbody/tr[2]/*")] == ["2", "Tram", "1.125", "", "No"]
     assert page.xpath("//a/@href") == [f"/attachments/{instance.values['receipt']}"]

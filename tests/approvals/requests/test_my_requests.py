@@ -53,6 +53,7 @@ def test_filters_and_pages_in_a_fixed_number_of_queries(office, alice):
 
     for query in ({"status": "Cancelled"}, {"workflow": other.pk}, {"q": "éMILE's"}):
         assert alice.open("my_requests", **query).texts(TITLES) == ["Émile's café"]
+    assert alice.open("my_requests", q="5,000 29").texts(TITLES) == ["Desk 29"]
     for query in ({"q": "title"}, {"q": "(["}, {"workflow": 10**30}):
         assert "None of your requests fit" in alice.open("my_requests", **query).texts("//main")[0]
     for query in ({"before": "x"}, {"status": "Odd"}, {"q": "\0"}):
