@@ -1,3 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
+from django.views.i18n import JavaScriptCatalog
 
-urlpatterns: list[URLPattern] = []
+from designer import views
+
+urlpatterns = [
+    path("-/catalogue.js", JavaScriptCatalog.as_view(), name="designer_catalogue"),
+    path("-/language", views.Language.as_view(), name="designer_language"),
+    path("<key>", views.designer, name="designer"),
+    path("<key>/pickers", views.Pickers.as_view(), name="designer_pickers"),
+    path("<key>/people", views.People.as_view(), name="designer_people"),
+    path("<key>/message", views.Message.as_view(), name="designer_message"),
+]
