@@ -1,6 +1,7 @@
 """Removing old deliveries and notifications."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
@@ -18,7 +19,7 @@ def remove_old() -> None:
     # News of a task that still waits stays, or a stand-in would be told of it afresh.
     waits = Task.objects.filter(instance=OuterRef("instance_id"), visit=OuterRef("visit"), closed_at=None)
     for rows in (Mail.objects.all(), WebhookCall.objects.all(), Notification.objects.exclude(Exists(waits))):
-        old = rows.filter(created_at__lt=before).values("pk")
+        old: Any = rows.filter(created_at__lt=before).values("pk")
         # In slices, so that other writers get their turn.
         while rows.filter(pk__in=old[:1000]).delete()[0]:
             pass

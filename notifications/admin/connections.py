@@ -83,7 +83,7 @@ class ConnectionAdmin(DirectoryAdmin):
     search_fields = ("name", "origin")
     ordering = ("name",)
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         secrets = ["secret", "signing_secret"] if obj is None or self.has_change_permission(request, obj) else []
         return ["company", "name", "origin", "login", "username", "header", *secrets]
 

@@ -18,7 +18,6 @@ _OUTCOME = ("status", "reason", "tries", "created_at", "sent_at", "company", "in
 
 class DeliveryAdmin(DirectoryAdmin):
     list_filter = ("status", "company")
-    list_select_related = ("company",)
     ordering = ("-created_at",)
     show_full_result_count = False
 
@@ -41,7 +40,7 @@ class DeliveryAdmin(DirectoryAdmin):
 
 @admin.register(Mail)
 class MailAdmin(DeliveryAdmin):
-    list_display = ("subject", "address", "status", "created_at", "company", "instance_id")
+    list_display = ("subject", "address", "status", "created_at")
     search_fields = ("subject", "address")
     search_help_text = _("By subject, address or the id of a request.")
     fields = ("subject", "address", "body", *_OUTCOME, "message")
@@ -69,7 +68,7 @@ class MailAdmin(DeliveryAdmin):
 
 @admin.register(WebhookCall)
 class WebhookCallAdmin(DeliveryAdmin):
-    list_display = ("__str__", "status", "reply_status", "tries", "created_at", "company", "instance_id")
+    list_display = ("__str__", "status", "reply_status", "tries", "created_at")
     search_fields = ("url", "source")
     search_help_text = _("By URL, step or the id of a request.")
     fields = ("method", "url", "source", "reply_status", *_OUTCOME, "id")

@@ -1,5 +1,7 @@
 """What each person has been told, and how they want to be told."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -102,7 +104,7 @@ class Preferences(models.Model):
         return f"{self.user_id}: {self.email}"
 
     @classmethod
-    def of(cls, user_id: object) -> "Preferences":
+    def of(cls, user_id: Any) -> "Preferences":
         return cls.objects.filter(pk=user_id).first() or cls(user_id=user_id)
 
     @property

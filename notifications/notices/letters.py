@@ -30,7 +30,7 @@ class Letter(NamedTuple):
 def open_task(notification: Notification) -> Task | None:
     """The task by which the person can still act at the notification's visit."""
     tasks = inbox.tasks(notification.user, company=notification.company_id)
-    return tasks.filter(instance=notification.instance_id, visit=notification.visit).first()
+    return tasks.filter(instance=notification.instance_id, visit=notification.visit or 0).first()
 
 
 def render(template: str, subject: str, secrets: Collection[str], **context: Any) -> Letter:
@@ -53,10 +53,10 @@ def send(job: Run) -> None:
         return
     if not copies.exists():
         user = notification.user
-        about = {"user": user, "company_id": notification.company_id, "instance_id": notification.instance_id}
+        about: dict[str, Any] = {"company_id": notification.company_id, "instance_id": notification.instance_id}
         with hooks.as_read_by(user, notification.company):
             letter = _write(notification, task)
-        outbox.draft(outbox.address_of(user), *letter, message=job.id, **about).save()
+        outbox.draft(outbox.address_of(user), *letter, message=job.id, user=user, **about).save()
     outbox.deliver(job.id, job.attempt)
 
 

@@ -20,7 +20,7 @@ from workflows.jobs.queue import enqueue_many, new_job
 from workflows.runtime import ids
 from workflows.runtime.announcements import Announcement, listener
 from workflows.runtime.execution import display_name
-from workflows.runtime.models import FailedStart
+from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.store.reads import user_id
 
 _CLOSING = frozenset({EventType.DECIDED, EventType.TRANSITIONED, EventType.WITHDRAWN, EventType.REOPENED})
@@ -42,7 +42,8 @@ def tell_people(announcements: Sequence[Announcement]) -> None:
 
 def _settle(announcements: Sequence[Announcement]) -> None:
     """News of a task that is done no longer counts as unread, and mail of a step that was called off stops waiting."""
-    moved = {each.instance.pk: each.instance for each in announcements if any(e.type in _CLOSING for e in each.events)}
+    closing = (each.instance for each in announcements if any(event.type in _CLOSING for event in each.events))
+    moved: dict[Any, Instance] = {instance.pk: instance for instance in closing}
     unread = Notification.objects.filter(instance_id__in=moved, visit__isnull=False, read_at=None)
     done = [
         key
@@ -70,7 +71,7 @@ def _start_failed(instance: FailedStart, created: bool, raw: bool, **kwargs: Any
 
 
 def post(company_id: int, notices: Sequence[Notice]) -> None:
-    users = roster.reachable(company_id, {notice.user for notice in notices})
+    users: set[Any] = roster.reachable(company_id, {notice.user for notice in notices})
     chosen = {user_id(row.pk): row for row in Preferences.objects.filter(pk__in=users)}
     names = _names(notice.facts["by"] for notice in notices if notice.facts.get("by") is not None)
     usual = Preferences()
@@ -92,7 +93,7 @@ def _names(keys: Iterable[Any]) -> dict[Any, str]:
 
 
 def _notification(company_id: int, notice: Notice, names: dict[Any, str]) -> Notification:
-    facts = notice.facts | {"by": names.get(notice.facts.get("by"))}
+    facts: dict[str, Any] = notice.facts | {"by": names.get(notice.facts.get("by"))}
     facts["text"] = facts.get("text", "")[: bell.TEXT_LENGTH]
     notification = Notification(user_id=notice.user, company_id=company_id, kind=notice.kind, visit=notice.visit)
     if instance := notice.instance:

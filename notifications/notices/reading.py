@@ -54,6 +54,8 @@ class Reading:
             match event.type:
                 case EventType.TASK_OPENED | EventType.RELEASED:
                     yield from self._arrival(event)
+                case EventType.INCIDENT_CLEARED | EventType.RESUMED:
+                    yield from self._mended(event)
                 case EventType.REMINDED | EventType.BREACHED:
                     yield from self._timer(event)
                 case EventType.COMMENTED:
@@ -84,11 +86,25 @@ class Reading:
             if task.number == event.data["task"] and holder == (task.user.id if task.user else None):
                 yield from self._reached(visit, task, again=event.type == EventType.RELEASED)
 
+    def _mended(self, event: AuditEvent) -> Iterator[Notice]:
+        """A task also reaches people when somebody can fill it at last, or when its failed request goes on."""
+        everything = False
+        if event.type == EventType.RESUMED:
+            turns = [e.type for e in self._before(event) if e.type in (EventType.FAILED, EventType.RESUMED)]
+            everything = turns[-1:] == [EventType.FAILED]
+        for visit, task in pending(self.instance):
+            if everything or task.number == event.data.get("task"):
+                yield from self._reached(visit, task, again=True)
+
+    def _before(self, event: AuditEvent) -> list[AuditEvent]:
+        return journal.read(self.instance.pk)[: event.seq - 1]
+
     def _reached(self, visit: Visit, task: Task, *, again: bool) -> Iterator[Notice]:
         handover = self._first(EventType.REASSIGNED, EventType.APPROVER_ADDED, task=task.number)
         sent_back = None if self.instance.graph.nodes[visit.node].gate else self._sending_back()
         for actor in self.roster.actors(self.instance, visit, task):
-            kind, more = Kind.TASK, {}
+            kind = Kind.TASK
+            more: dict[str, Any] = {}
             if (again or handover) and (actor.user == self.actor or actor.why is Why.ESCALATED):
                 continue
             if handover and actor.why is Why.NAMED:
@@ -120,7 +136,7 @@ class Reading:
     def _conversation(self, event: AuditEvent) -> Iterator[Notice]:
         if self.actor is not None and self.actor == self.initiator:
             askers: list[UserId] = []
-            for earlier in journal.read(self.instance.pk)[: event.seq - 1]:
+            for earlier in self._before(event):
                 if earlier.type == EventType.COMMENTED and (author := earlier.keys.get("actor")) is not None:
                     askers = [] if author == self.actor else askers + [author] * bool(earlier.data.get("question"))
             yield from (Notice(user, Kind.ANSWER, _said(event), self.instance) for user in askers)

@@ -15,7 +15,7 @@ from tests.support import xml
 from workflows import engine
 from workflows.directory import cover
 from workflows.jobs.runner import drain
-from workflows.runtime import inbox, links, sla
+from workflows.runtime import inbox, links, sla, staffing
 
 
 @pytest.fixture
@@ -194,6 +194,31 @@ def test_incidents_go_to_those_who_may_manage_the_workflow(office, rival, told):
     engine.start("Flow", user=office.alice)
     assert [who for who, _ in told()] == ["admin", "director", "finance"]
     assert "Nobody who holds the role Nobody" in part(told.messages[0])
+
+
+def test_a_task_that_nobody_could_fill_is_announced_once_somebody_can(office, told):
+    office.start(xml.gate(xml.role("Legal")))
+    told()
+    office.hire("lee", "Legal")
+    staffing.check()
+    assert told() == [("lee", f"{ASKED}: Flow")]
+
+
+def test_a_failure_is_told_and_so_are_the_tasks_that_come_back_with_a_resume(office, told, receiver):
+    office.hire("frank", "Facilities")
+    office.publish(xml.example("onboarding.xml").replace("https://it.example.com", receiver.url))
+    receiver.replies.append((400,))
+    context = {"employee": {"name": "Bo", "department": "Sales", "hireDate": "2020-01-01"}}
+    run = engine.start("Onboarding", context=context, user=engine.SYSTEM, initiator=office.alice)
+    drain("webhooks")
+    assert told() == [
+        ("admin", "A step failed: Employee onboarding"),
+        ("alice", "Stopped by an error: Employee onboarding"),
+    ]
+    engine.resume(run.id, user=office.admin)
+    assert told() == [("frank", "Prepare a desk: Employee onboarding")]
+    assert "employee name: Bo" in part(told.messages[0])
+    assert receiver.calls[0].headers["webhook-id"] == receiver.calls[1].headers["webhook-id"]
 
 
 def test_a_start_that_fails_unwatched_is_reported(office, told):
