@@ -6,7 +6,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from workflows.api.inputs import Input, Key, Text
+from workflows.api.inputs import Input, Key, Object, Text
 from workflows.api.serializers import Shape
 from workflows.core.language import Finding
 from workflows.definitions import access, keys, starter
@@ -21,7 +21,7 @@ def _xml(**options: Any) -> serializers.CharField:
 class DetailsInput(Input):
     name = Text()
     slug = Text()
-    label = Text()
+    label = Text()  # type: ignore[assignment]
     entity_type = Text()
     category = Text()
 
@@ -61,6 +61,7 @@ class FindingSerializer(Shape):
     message = serializers.CharField()
     node = serializers.CharField(allow_blank=True, help_text="A node's key; for a transition, the node that it leaves.")
     transition = serializers.IntegerField(allow_null=True, help_text="Its position in the document, from 0.")
+    example = Object(help_text="A script that shows it in the simulator.")
 
 
 class ValidationSerializer(Shape):

@@ -7,6 +7,7 @@ from workflows.audit.models import Change
 from workflows.core import jsontext
 from workflows.definitions import access, grants, publishing
 from workflows.definitions.access import Right
+from workflows.directory.access import permissions
 from workflows.directory.models import Membership
 
 SOURCE = xml.gate(xml.user("manager"))
@@ -57,6 +58,19 @@ def test_a_grant_stays_in_its_company(office, rival, flow):
     Membership.objects.create(user=rival.gloria, company=office.company)
     seeing = [access.may(user, Right.VIEW, flow.pk) for user in (office.finance, rival.gloria, office.alice)]
     assert seeing == [True, False, False]
+
+
+def test_all_rights_at_once_agree_with_each_by_itself(office, rival, flow):
+    finance, directors = (Group.objects.get(name=name) for name in ("Finance", "Directors"))
+    finance.permissions.add(*permissions(Right.AUDIT, Right.ADD))
+    give(flow, directors, Right.START)
+    give(flow, office.director, Right.CHANGE)
+    give(rival.publish(SOURCE), finance, Right.PUBLISH)
+    root, gone = office.hire("root", is_superuser=True), office.hire("gone", "Finance", is_active=False)
+    for user in (office.finance, office.director, office.admin, rival.gloria, root, gone):
+        assert access.held(user, flow) == {
+            right for right in set(Right) - {Right.ADD} if access.may(user, right, flow.pk)
+        }
 
 
 def test_who_adds_a_workflow_may_edit_it_but_not_publish_it(office):

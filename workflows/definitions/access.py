@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Any
 
+from django.contrib.auth.models import Permission
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -26,6 +27,10 @@ class Right(StrEnum):
     @property
     def verb(self) -> str:
         return self.name.lower()
+
+    @property
+    def codename(self) -> str:
+        return self.partition(".")[2]
 
 
 # Any of these lets a person read a definition's XML and history.
@@ -56,8 +61,20 @@ def may_add(user: Any, company: Company) -> bool:
 
 
 def held(user: Any, definition: Definition) -> set[Right]:
-    """All of a user's rights on one definition."""
-    return {right for right in Right if right is not Right.ADD and may(user, right, definition.pk)}
+    """The rights for which `may` is true, at the cost of asking for one."""
+    rights = {right.codename: right for right in Right if right is not Right.ADD}
+    if not access.companies(user).filter(pk=definition.company_id).exists():
+        return set()
+    if user.is_superuser:
+        return set(rights.values())
+    roles = access.roles(user.pk, definition.company_id)
+    permissions = Permission.objects.filter(content_type__app_label=Definition._meta.app_label).filter(
+        Q(pk__in=user.user_permissions.values("pk"))
+        | Q(pk__in=roles.values("permissions"))
+        | Q(pk__in=definition.user_grants.filter(user=user).values("permission"))
+        | Q(pk__in=definition.role_grants.filter(group__in=roles).values("permission"))
+    )
+    return {rights[name] for name in permissions.values_list("codename", flat=True) if name in rights}
 
 
 def require(user: Any, definition: Definition, *rights: Right) -> None:

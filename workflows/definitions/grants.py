@@ -32,7 +32,7 @@ def roles_in(company_id: int) -> QuerySet[Group]:
 def held(definition: Definition) -> dict[Any, set[Right]]:
     """Each role, then each person, that has a grant on the definition, with the rights."""
     rights: dict[Any, set[Right]] = defaultdict(set)
-    by_codename = {right.partition(".")[2]: right for right in GRANTABLE}
+    by_codename = {right.codename: right for right in GRANTABLE}
     for grants, holder in ((definition.role_grants, "group"), (definition.user_grants, "user")):
         for grant in grants.filter(permission__codename__in=by_codename).select_related(holder, "permission"):
             rights[getattr(grant, holder)].add(by_codename[grant.permission.codename])
@@ -49,12 +49,20 @@ def set_rights(*, definition: Definition, holder: Any, rights: Collection[Right]
         raise Refused("invalid", _("This right cannot be granted on one workflow."))
     for right in before ^ after:
         access.require(user, definition, right)
-    is_role = isinstance(holder, Group)
-    own = roles_in(definition.company_id) if is_role else directory.people(definition.company_id)
+    own = (roles_in if isinstance(holder, Group) else directory.people)(definition.company_id)
     if after - before and not own.filter(pk=holder.pk).exists():
         raise Refused("invalid", _("Choose a person or a role of %(company)s.") % {"company": definition.company})
-    if before == after:
-        return
+    if before != after:
+        _replace(definition, holder, before, after, user)
+
+
+def give_to_author(definition: Definition, author: Any) -> None:
+    """Whoever adds a workflow can go on to edit it."""
+    _replace(definition, author, set(), {Right.VIEW, Right.CHANGE}, author)
+
+
+def _replace(definition: Definition, holder: Any, before: set[Right], after: set[Right], user: Any) -> None:
+    is_role = isinstance(holder, Group)
     model: Any = DefinitionGroupPermission if is_role else DefinitionUserPermission
     grant = {"content_object": definition, "group" if is_role else "user": holder}
     for right in after - before:

@@ -96,7 +96,7 @@ class Version(models.Model):
     def __str__(self) -> str:
         return f"{self.definition.name} v{self.number}"
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         if not self._state.adding:
             raise TypeError("A version cannot be changed. Save a new one.")
         super().save(**kwargs)

@@ -90,7 +90,7 @@ def create(
         definition.save()
         _record("definition_created", definition, user, name=definition.name)
         if user is not None and not user.is_superuser:
-            grants.set_rights(definition=definition, holder=user, rights=(Right.VIEW, Right.CHANGE), user=None)
+            grants.give_to_author(definition, user)
         if publish:
             access.require(user, definition, Right.PUBLISH)
             if compiled is None:
@@ -108,7 +108,7 @@ def update(*, definition: Definition, user: Any, is_active: bool | None = None, 
         if new:
             access.require(user, definition, Right.CHANGE)
             stated = live_graph(definition)
-            if fixed := [field for field in keys.DETAILS if field in new and getattr(stated, field, "")]:
+            if fixed := [field for field in keys.DETAILS if field in new and stated and getattr(stated, field)]:
                 message = _("The published XML sets the %(field)s, so it cannot be changed here.")
                 raise _invalid({field: message % {"field": field.replace("_", " ")} for field in fixed})
             old = {field: getattr(definition, field, None) for field in new}

@@ -53,6 +53,11 @@ def test_the_list_shows_and_filters_by_state_and_deactivates(office, flow, erin)
         return [each.name for each in erin.get(url("changelist"), {"state": state}).context["cl"].result_list]
 
     assert [listed(state) for state in ("draft", "live", "inactive")] == [["Idea"], ["Flow"], []]
+    publishing.update(definition=flow, user=None, category="Money")
+    for category, found in (("Money", [flow]), ("\x00", [])):
+        assert (
+            list(erin.get(url("changelist"), {"category": category, "_facets": 1}).context["cl"].result_list) == found
+        )
     answer = erin.post(url("changelist"), {"action": "deactivate", "_selected_action": flow.pk}, follow=True)
     assert "so-state-inactive" in answer.text
     assert "delete_selected" not in answer.text

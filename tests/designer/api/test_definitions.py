@@ -58,7 +58,8 @@ def test_findings_say_where(api, office):
     checked = api("POST", "/validate", xml=broken)
     (finding,) = checked["findings"]
     assert checked["valid"] is False
-    assert finding | {"message": ""} == {"line": 4, "level": "error", "message": "", "node": "gate", "transition": 2}
+    assert finding.items() >= {"line": 4, "level": "error", "node": "gate", "transition": 2}.items()
+    assert "Hue" in finding["message"]
     refusal = api("POST", "/Flow/save", 400, xml=broken, publish=True)
     assert (refusal["code"], refusal["findings"], Version.objects.count()) == ("invalid_definition", [finding], 1)
     assert api("POST", "/Flow/save", xml=broken)["findings"] == api("GET", "/Flow")["findings"] == [finding]

@@ -14,10 +14,12 @@ from django.utils.translation import ngettext
 
 from workflows.backoffice.definitions import details, editing, history, permissions, review
 from workflows.backoffice.definitions.page import Page
+from workflows.core.errors import Refused
 from workflows.definitions import access, publishing
 from workflows.definitions.access import Right
 from workflows.definitions.models import Definition, State
 from workflows.directory.models import Company
+from workflows.directory.names import storable
 from workflows.directory.scoping import CompanyAdmin
 
 # Each page's address below a workflow's own, its view, and its name after `admin:signoff_definitions_definition_`.
@@ -49,10 +51,26 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.filter(filters.get(self.value(), Q()))
 
 
+class CategoryFilter(admin.SimpleListFilter):
+    """The stock filter would offer a link without text for the workflows that have no category."""
+
+    title = _("category")
+    parameter_name = "category"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, Any]]:
+        named = model_admin.get_queryset(request).exclude(category="").order_by("category")
+        return [(name, name) for name in named.values_list("category", flat=True).distinct()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Definition]) -> QuerySet[Definition]:
+        if (name := self.value()) is None:
+            return queryset
+        return queryset.filter(category=name) if storable(name) else queryset.none()
+
+
 @admin.register(Definition)
 class DefinitionAdmin(CompanyAdmin):
     list_display = ["workflow", "state", "live_version", "draft_version", "category", "company"]
-    list_filter = [StateFilter, "category", "company"]
+    list_filter = [StateFilter, CategoryFilter, "company"]
     search_fields = ["name", "slug", "label", "entity_type"]
     ordering = ["name", "pk"]
     actions = ["activate", "deactivate"]
@@ -141,7 +159,11 @@ class DefinitionAdmin(CompanyAdmin):
         self.message_user(request, ngettext("Deactivated %d workflow.", "Deactivated %d workflows.", count) % count)
 
     def _switch(self, request: HttpRequest, definitions: QuerySet[Definition], is_active: bool) -> int:
-        others = list(definitions.exclude(is_active=is_active))
-        for definition in others:
-            publishing.update(definition=definition, user=request.user, is_active=is_active)
-        return len(others)
+        count = 0
+        for definition in definitions.exclude(is_active=is_active):
+            try:
+                publishing.update(definition=definition, user=request.user, is_active=is_active)
+                count += 1
+            except Refused as refusal:
+                self.message_user(request, f"{definition}: {refusal.detail}", "error")
+        return count

@@ -108,7 +108,7 @@ def edit(page: Page) -> HttpResponse:
 
 def _editor(page: Page, form: Any, source: str | bytes, *, checked: bool = False, stale: bool = False) -> HttpResponse:
     definition = page.definition
-    compiled = publishing.validate(xml=source, company=definition.company, definition=definition, user=page.user)
+    compiled = publishing.validate(xml=source, company=definition.company, definition=definition)
     context = {}
     if form.is_bound and not compiled.too_large:
         # A browser forgets a chosen file, so its text takes the editor's place.

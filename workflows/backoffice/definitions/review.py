@@ -76,7 +76,7 @@ def publish(page: Page) -> HttpResponse:
         return _publish(page)
     if (draft := definition.draft) is None:
         return page.render("publish", _("Publish"))
-    compiled = publishing.validate(xml=draft.xml, company=definition.company, definition=definition, user=page.user)
+    compiled = publishing.validate(xml=draft.xml, company=definition.company, definition=definition)
     review = Review(page, draft, definition.live, compiled)
     built = filter(None, (builder(review) for _order, builder in _sections))
     return page.render(
