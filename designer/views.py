@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import render
@@ -53,8 +54,9 @@ def designer(request: HttpRequest, key: str) -> HttpResponse:
     }
     if instance := request.GET.get("instance"):
         urls["preview"] = reverse("signoff:api:instance_preview", args=[arguments.instance(instance)])
+    csrf = {"cookie": settings.CSRF_COOKIE_NAME, "token": get_token(request)}
     # The page asks for the findings once it has drawn.
-    start = {"definition": definition_json(definition, (), user), "urls": urls, "csrf": get_token(request)}
+    start = {"definition": definition_json(definition, (), user), "urls": urls, "csrf": csrf}
     return render(request, "signoff/designer/designer.html", {"definition": definition, "start": start})
 
 

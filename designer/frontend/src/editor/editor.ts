@@ -30,8 +30,8 @@ export interface Finding {
 /** Something other than the working copy: an old version, or a request. */
 export interface View {
   readonly title: string;
-  /** The version's number, if it can be restored. */
-  readonly number?: number;
+  /** The version's hash, if it can be restored. */
+  readonly hash?: string;
 }
 
 interface Stack {
@@ -44,7 +44,8 @@ export interface State extends Stack {
   readonly drawing: Drawing;
   /** Element ids. */
   readonly selection: ReadonlySet<number>;
-  readonly findings: readonly Finding[];
+  /** Undefined until the server has answered. */
+  readonly findings?: readonly Finding[];
   readonly marks: ReadonlyMap<string, ReadonlyMap<number, Mark>>;
   /** The working copy as it was last loaded or saved. */
   readonly saved: Document;
@@ -81,7 +82,6 @@ export class Editor {
       past: [],
       future: [],
       selection: new Set(),
-      findings: [],
       marks: new Map(),
       reveal: { ids: [] },
     };
@@ -167,18 +167,21 @@ export class Editor {
   /** Shows other XML, read-only and with a stack of its own. The working copy waits for `closeView`. */
   openView(xml: string, view: View): void {
     const { document, past, future, shelved = { document, past, future } } = this.state;
-    this.load({ document: read(xml), past: [], future: [] }, { view, shelved, findings: [], reveal: { ids: [] } });
+    this.load(
+      { document: read(xml), past: [], future: [] },
+      { view, shelved, findings: undefined, reveal: { ids: [] } },
+    );
   }
 
   closeView(): void {
     const { shelved } = this.state;
-    if (shelved) this.load(shelved, { view: undefined, shelved: undefined, findings: [], reveal: { ids: [] } });
+    if (shelved) this.load(shelved, { view: undefined, shelved: undefined, findings: undefined, reveal: { ids: [] } });
   }
 
   /** Starts afresh from what the server holds. */
   reset(xml: string): void {
     const document = read(xml);
-    const rest = { saved: document, view: undefined, shelved: undefined, findings: [], reveal: { ids: [] } };
+    const rest = { saved: document, view: undefined, shelved: undefined, findings: undefined, reveal: { ids: [] } };
     this.load({ document, past: [], future: [] }, rest);
   }
 

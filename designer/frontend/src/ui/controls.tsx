@@ -1,0 +1,102 @@
+import { useEffect, useId, useRef, type ButtonHTMLAttributes, type ReactNode } from "react";
+import { Icon, type IconName } from "../drawing/Icon";
+import { gettext } from "../i18n";
+
+interface ButtonProps extends ButtonHTMLAttributes<HTMLButtonElement> {
+  icon?: IconName;
+  look?: "primary" | "plain" | "danger" | "link";
+}
+
+/** Without children, its `title` is its name. */
+export function Button({ icon, look, children, ...rest }: ButtonProps) {
+  return (
+    <button
+      type="button"
+      className="sd-button"
+      data-look={look}
+      aria-label={children ? undefined : rest.title}
+      {...rest}
+    >
+      {icon && <Icon name={icon} />}
+      {children && <span>{children}</span>}
+    </button>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  buttons?: ReactNode;
+  wide?: boolean;
+  children: ReactNode;
+}
+
+export function Dialog({ title, onClose, buttons, wide, children }: DialogProps) {
+  const [ref, id] = [useRef<HTMLDialogElement>(null), useId()];
+  useEffect(() => {
+    const [dialog, opener] = [ref.current, document.activeElement];
+    dialog?.showModal();
+    dialog?.querySelector<HTMLElement>("textarea, input")?.focus();
+    return () => {
+      dialog?.close();
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, [ref]);
+  return (
+    <dialog
+      ref={ref}
+      className="sd-dialog"
+      data-wide={wide}
+      aria-labelledby={id}
+      onKeyDown={(event) => {
+        if (event.key !== "Escape" || event.defaultPrevented) return;
+        event.preventDefault();
+        onClose();
+      }}
+      onClose={(event) => event.currentTarget.open || onClose()}
+    >
+      <header>
+        <h2 id={id}>{title}</h2>
+        <Button icon="close" look="plain" title={gettext("Close")} onClick={onClose} />
+      </header>
+      <div className="sd-dialog-body">{children}</div>
+      {buttons && <footer>{buttons}</footer>}
+    </dialog>
+  );
+}
+
+export function Problem({ children }: { children: ReactNode }) {
+  return children ? (
+    <p className="sd-note" data-level="error" role="alert">
+      <Icon name="warning" />
+      <span>{children}</span>
+    </p>
+  ) : null;
+}
+
+interface FindingsProps<T> {
+  findings: readonly T[];
+  place?: (finding: T) => string;
+  onPick?: (finding: T) => void;
+}
+
+export function Findings<T extends { level: string; message: string }>({ findings, place, onPick }: FindingsProps<T>) {
+  if (!findings.length) return null;
+  const Item = onPick ? "button" : "p";
+  return (
+    <ul className="sd-findings">
+      {findings.slice(0, 200).map((finding, at) => (
+        <li key={at}>
+          <Item className="sd-note" data-level={finding.level} onClick={() => onPick?.(finding)}>
+            <Icon name="warning" />
+            <span>
+              <span className="sd-unseen">{finding.level === "error" ? gettext("Error") : gettext("Warning")} </span>
+              {place && <strong>{place(finding)} </strong>}
+              {finding.message}
+            </span>
+          </Item>
+        </li>
+      ))}
+    </ul>
+  );
+}
