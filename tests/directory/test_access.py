@@ -38,6 +38,10 @@ def test_a_role_counts_where_it_is_held(office, rival):
     assert list(access.companies_with(by, "auth.change_user")) == [office.company]
     assert set(access.holders("Finance", rival.company.pk)) == {rival.gloria, by}
     assert [each.name for each in access.roles(by.pk, rival.company.pk)] == ["Finance"]
+    role("Finance", "view_user")
+    held = access.permissions_by_company(office.grant(by, "audit"))
+    assert held[rival.company.pk] == {"auth.view_user", "signoff_definitions.audit_definition"}
+    assert held[office.company.pk] > held[rival.company.pk] | {"auth.change_user"}
     by.is_active = False
     by.save()
     assert list(access.holders("Finance", office.company.pk)) == [office.finance]

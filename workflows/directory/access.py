@@ -105,3 +105,17 @@ def companies_with(user: Any, *names: str) -> QuerySet[Company]:
         Exists(user.user_permissions.filter(pk__in=wanted))
         | Exists(roles(user.pk, OuterRef("pk")).filter(permissions__in=wanted))
     )
+
+
+def permissions_by_company(user: Any) -> dict[int, set[str]]:
+    """All that `companies_with` could say of a user who is no superuser, for a page that asks about many."""
+    name = ("content_type__app_label", "codename")
+    granted = Permission.objects.order_by()
+    personal = user.user_permissions.order_by().values_list(*name)
+    by_group = granted.filter(group__in=user.groups.all()).values_list(*name)
+    everywhere = {".".join(each) for each in personal.union(by_group)}
+    held = {company: set(everywhere) for company in companies(user).values_list("pk", flat=True)}
+    local = granted.filter(group__signoff_memberships__user=user.pk)
+    for company, *each in local.values_list("group__signoff_memberships__company", *name):
+        held.get(company, set()).add(".".join(each))
+    return held

@@ -38,13 +38,14 @@ def is_superuser(request: HttpRequest) -> bool:
 
 
 def companies_with(request: HttpRequest, *permissions: str) -> list[int]:
-    """The ids from `access.companies_with`, asked once a request."""
-    known: dict[tuple[str, ...], list[int]] = request.__dict__.setdefault("signoff_companies", {})
-    if permissions not in known:
-        if not known:
-            tenancy.first_company()
-        known[permissions] = list(access.companies_with(request.user, *permissions).values_list("pk", flat=True))
-    return known[permissions]
+    """The ids that `access.companies_with` would give. The admin's menu alone asks this some fifty times a page."""
+    held: dict[int, set[str]] | None = request.__dict__.get("signoff_permissions")
+    if held is None:
+        if not request.user.is_active:
+            return []
+        tenancy.first_company()
+        held = request.__dict__["signoff_permissions"] = access.permissions_by_company(request.user)
+    return [company for company, names in held.items() if is_superuser(request) or not names.isdisjoint(permissions)]
 
 
 def owned(site: admin.AdminSite, objects: QuerySet[Any], companies: Collection[int]) -> QuerySet[Any]:

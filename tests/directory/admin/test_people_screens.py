@@ -37,6 +37,11 @@ def test_staff_add_a_person_give_them_a_place_and_remove_them(office, rival, sta
     assert trail("user_removed")[0][1]["username"] == "ann"
 
 
+def test_a_page_asks_for_permissions_once(staff, django_assert_max_num_queries):
+    with django_assert_max_num_queries(25):
+        assert staff.get(url("membership")).status_code == 200
+
+
 def test_staff_hand_out_no_more_than_they_hold(office, staff):
     publishers, keepers = role("Publishers", "publish_definition"), Group.objects.get(name="Keepers")
     alice, account = url("user", "change", office.alice.pk), {"username": "alice", "is_active": "on"}
