@@ -292,14 +292,14 @@ def cancel(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
     return _apply(instance, commands.Cancel(reason=arguments.text("reason", reason)), user)
 
 
-def resume(instance: Any, *, user: Any) -> Snapshot:
+def resume(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
     """Goes on from the step at which an instance failed, or tries again what raised its incidents."""
-    return _apply(instance, commands.Resume(), user)
+    return _apply(instance, commands.Resume(reason=arguments.text("reason", reason)), user)
 
 
-def retry(instance: Any, *, user: Any) -> Snapshot:
+def retry(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
     """Starts a Failed instance over, as a new one on the live version."""
-    return retries.retry(arguments.instance(instance), arguments.caller(user))
+    return retries.retry(arguments.instance(instance), arguments.caller(user), arguments.text("reason", reason))
 
 
 def retry_start(failed_start: Any, *, user: Any) -> Snapshot | None:

@@ -81,11 +81,12 @@ class Cancel(Command, frozen=True, kw_only=True):
 
 
 class Resume(Command, frozen=True, kw_only=True):
-    pass
+    reason: str = ""
 
 
 class MarkRetried(Command, frozen=True, kw_only=True):
     successor: str
+    reason: str = ""
 
 
 class Recheck(Command, frozen=True, kw_only=True):

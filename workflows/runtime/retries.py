@@ -30,9 +30,9 @@ def _retry(original: Any, user: Any) -> Retry:
 
 
 @transaction.atomic
-def retry(instance_id: str, user: Any) -> Snapshot:
+def retry(instance_id: str, user: Any, reason: str) -> Snapshot:
     successor = ids.new()
-    execution.apply(instance_id, MarkRetried(successor=successor), user)
+    execution.apply(instance_id, MarkRetried(successor=successor, reason=reason), user)
     instance = Instance.objects.get(pk=instance_id)
     if instance.ended_at and instance.ended_at < timezone.now() - WINDOW:
         raise Refused("conflict", _("A request can be retried for 7 days after it failed. Resume or cancel this one."))

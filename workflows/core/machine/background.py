@@ -74,7 +74,7 @@ def resume(turn: Turn, command: Resume) -> None:
             raise Refused("not_failed", _("This request has not failed and has no incident."))
         lifecycle.require_failed(turn)
     turn.become(Status.ACTIVE)
-    turn.emit(EventType.RESUMED)
+    turn.emit(EventType.RESUMED, content={"comment": command.reason})
     if lifecycle.record_changed(turn):
         turn.refusal = None
         return

@@ -124,4 +124,4 @@ def mark_retried(turn: Turn, command: MarkRetried) -> None:
     require_failed(turn)
     visits.withdraw(turn)
     turn.state.retried_as = command.successor
-    turn.emit(EventType.RETRIED, successor=command.successor)
+    turn.emit(EventType.RETRIED, content={"comment": command.reason}, successor=command.successor)
