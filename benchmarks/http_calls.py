@@ -54,6 +54,7 @@ def server() -> Iterator[str]:
             yield next(found[1] for line in process.stdout if (found := re.search(r"listening on http://(\S+)", line)))
         finally:
             process.terminate()
+            process.communicate()
 
 
 def rate(host: str, secrets: dict[str, str], flow: Callable[[Post], None], seconds: float, keys: bool = False) -> float:

@@ -36,6 +36,7 @@ def test_lists_are_filtered_and_show_only_what_is_yours_to_see(shop, api):
         ("started_after", "yesterday"),
         ("started_after", "0001-01-01T00:00:00+23:00"),
         ("entity_id", "\0"),
+        ("entity_id", ""),
         ("limit", "0"),
         ("limit", "9" * 5000),
         ("cursor", "made-up"),

@@ -5,6 +5,7 @@ import socket
 import threading
 from contextlib import ExitStack
 from datetime import date, timedelta
+from itertools import takewhile
 
 import pytest
 import requests
@@ -13,13 +14,14 @@ from django.contrib.auth.models import Group
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from guardian.shortcuts import assign_perm
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.programs import wait_until
 from workflows import engine
 from workflows.api import live
-from workflows.api.live import news, subscriber
+from workflows.api.live import interest, news
 from workflows.directory import access, tokens
 from workflows.directory.models import Cover, Membership
 from workflows.jobs.runner import drain
@@ -43,7 +45,9 @@ class Listener:
         """All that the queued jobs have to tell this socket. A notification marks the end."""
         drain()
         live.notify(self.user.pk, None, end=True)
-        return list(iter(lambda: None if (message := self.next()).get("end") else message, None))
+        messages = takewhile(lambda message: "end" not in message, iter(self.next, None))
+        # Those of a kind come from the bell, which has its own tests.
+        return [message for message in messages if "kind" not in message]
 
     def types(self):
         return {message["type"] for message in self.heard()}
@@ -90,6 +94,8 @@ def test_each_event_goes_to_those_who_may_see_it(listen, shop, rival):
     alice, manager, deputy, finance, admin = map(
         listen, (shop.alice, shop.manager, shop.deputy, shop.finance, shop.admin)
     )
+    assign_perm("view_definition", shop.hire("auditor"), shop.definition)
+    auditor = listen(shop.auditor)
     gloria = listen(rival.grant(rival.gloria, "view"), "globex")
     assert gloria.subscribe("acme")["code"] == gloria.subscribe("\0")["code"] == "not_found"
 
@@ -107,7 +113,7 @@ def test_each_event_goes_to_those_who_may_see_it(listen, shop, rival):
     ]
     inbox = {"type": "InboxChanged", "instance": run.id, "company": "acme", "status": "Active"}
     assert manager.heard() == deputy.heard() == [created, *steps, inbox]
-    assert admin.heard() == [created, *steps]
+    assert admin.heard() == auditor.heard() == [created, *steps]
     assert finance.heard() == []
 
     engine.decide(run.id, "manager", decision="Approve", user=shop.manager)
@@ -155,9 +161,10 @@ def test_nothing_more_comes_once_access_has_ended(listen, shop, rival, monkeypat
     Membership.objects.get(user=shop.finance).roles.clear()
     Membership.objects.filter(user=shop.admin).delete()
     shop.director.groups.add(Group.objects.get(name="Finance"))
-    monkeypatch.setattr(subscriber, "TRUST_SECONDS", 0)
+    monkeypatch.setattr(interest, "TRUST_SECONDS", 0)
     shop.purchase(5)
-    live.notify(shop.admin.pk, shop.company.pk, text="Gone")
+    for user in (shop.admin, shop.manager):
+        live.notify(user.pk, shop.company.pk, text="Gone")
     assert finance.heard() == admin.heard() == []
     assert "InboxChanged" in director.types()
     for listener in ended:
@@ -168,7 +175,8 @@ def test_nothing_more_comes_once_access_has_ended(listen, shop, rival, monkeypat
 
 def test_a_partners_staff_follow_its_customers_by_permission(listen, shop, rival):
     gloria = listen(rival.gloria, "globex")
-    rival.gloria.user_permissions.add(*access.permissions(subscriber.FOLLOW))
+    followers = Group.objects.get(name="Finance")
+    followers.permissions.add(*access.permissions(interest.FOLLOW))
     assert gloria.subscribe("acme")["type"] == "Refused"
     shop.company.partner = rival.company
     shop.company.save()
@@ -177,7 +185,7 @@ def test_a_partners_staff_follow_its_customers_by_permission(listen, shop, rival
     assert gloria.subscribe("acme")["type"] == "Subscribed"
     shop.purchase(5)
     assert gloria.types() == {"ExecutionCreated", "JobUpdated"}
-    rival.gloria.user_permissions.clear()
+    followers.permissions.clear()
     shop.purchase(5)
     assert gloria.heard() == []
 
@@ -207,8 +215,8 @@ def test_a_page_follows_serve_and_catches_up_after_a_restart(database_url, shop,
         body = {"workflow": "PurchaseApproval", "context": {"title": "Desk", "amount": 5000}}
         address = server.url + "/api/v1/workflow/instances/start"
         assert requests.post(address, json=body, headers=bearer(shop.alice), timeout=20).status_code == 201
-        page.wait_for_function("heard.includes('InboxChanged')")
-        return page.evaluate("heard.splice(0)")
+        page.wait_for_function("heard.includes('InboxChanged') && heard.includes('Notification')")
+        return [type for type in page.evaluate("heard.splice(0)") if type != "Notification"]
 
     assert start()[0] == "ExecutionCreated"
     server.terminate()

@@ -61,7 +61,7 @@ class ApiView(APIView):
     throttle_classes = (RateLimit,)
     parser_classes = (ExactJsonParser,)
     renderer_classes = (ExactJsonRenderer,)
-    content_negotiation_class = Negotiation  # type: ignore[assignment]
+    content_negotiation_class = Negotiation
     versioning_class = None
     metadata_class = None
     schema = RouteSchema()
@@ -157,7 +157,7 @@ class ApiView(APIView):
 
     def initialize_request(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Request:
         if "HTTP_IDEMPOTENCY_KEY" in request.META and (post := getattr(self, "post", None)):
-            self.post = partial(self._post_once, post)
+            vars(self)["post"] = partial(self._post_once, post)
         return super().initialize_request(request, *args, **kwargs)
 
     def _post_once(self, post: Callable[..., Any], request: Request, *args: Any, **kwargs: Any) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""What a list can be narrowed by. A misspelt filter is refused: ignoring it would answer with too much."""
+"""What a list can be narrowed by. A misspelt or empty filter is refused: ignoring it would answer with too much."""
 
 from typing import Any
 
@@ -60,8 +60,11 @@ class Filters(django_filters.FilterSet):  # type: ignore[misc]
         known = [*cls.base_filters, *(parameter.name for parameter in PAGE_PARAMETERS)]
         filters = cls(request.query_params, rows)
         problems = {key: " ".join(messages) for key, messages in filters.errors.items()}
-        for key in request.query_params.keys() - known:
-            problems[key] = _("Unknown filter. The filters are: %s.") % ", ".join(known)
+        for key, value in request.query_params.dict().items():
+            if key not in known:
+                problems[key] = _("Unknown filter. The filters are: %s.") % ", ".join(known)
+            elif not str(value).strip(" ,"):
+                problems[key] = _("Give a value, or leave the filter out.")
         if problems:
             raise refusal({(key,): message for key, message in problems.items()})
         return filters.qs

@@ -67,7 +67,7 @@ def _kind(field: type) -> tuple[tuple[type, ...], Any]:
 
 
 def _misfits(field: Any, value: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    types, message = _kind(type(field))
+    types, message = _kind(field.__class__)
     if value is None or not types:
         return
     if type(value) not in types:

@@ -109,5 +109,5 @@ def document(prefix: str, namespaces: tuple[str, ...], urlconf: str | None = Non
     for name in namespaces:
         resolver = resolver.namespace_dict[name][1]
     patterns = [path(prefix.lstrip("/"), include(resolver.url_patterns))]
-    with _building, patched_settings(_SETTINGS | {"SCHEMA_PATH_PREFIX": prefix}):  # type: ignore[no-untyped-call]
+    with _building, patched_settings(_SETTINGS | {"SCHEMA_PATH_PREFIX": prefix}):
         return _Generator(patterns=patterns).get_schema(public=True)  # type: ignore[no-any-return,no-untyped-call]

@@ -27,7 +27,7 @@ def _with_times(instances: list[Instance]) -> list[dict[str, Any]]:
     """With one query for the closed tasks of them all."""
     newest = Window(RowNumber(), partition_by="instance", order_by="-pk")
     rows = Task.objects.filter(instance__in=instances, closed_at__isnull=False).annotate(place=newest)
-    closed = defaultdict(list)
+    closed: dict[Any, list[Any]] = defaultdict(list)
     for row in rows.filter(place__lte=CLOSED_TASKS):
         closed[row.instance_id].append(row)
     found = []

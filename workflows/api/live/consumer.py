@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import random
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -36,24 +38,26 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.waiting: list[news.Item] = []
         self.delivery: asyncio.Task[None] | None = None
         self.renewal: asyncio.Task[None] | None = None
+        self.urgent = asyncio.Event()
         self.ended = False
         try:
             await super().__call__(scope, receive, send)
         finally:
-            for task in filter(None, (self.delivery, self.renewal)):
-                task.cancel()
+            for task in (self.delivery, self.renewal):
+                if task:
+                    task.cancel()
             for group in self.joined:
                 await self.channel_layer.group_discard(group, self.channel_name)
 
     async def connect(self) -> None:
         handshake = Handshake(self.scope)
-        user = None
-        if handshake.origin_is_trusted and self.channel_layer is not None:
-            user, _confined = await database_sync_to_async(handshake.login)()
-        if user is None:
+        if not handshake.origin_is_trusted or self.channel_layer is None:
             return await self._end()
-        self.subscriber = Subscriber(handshake)
-        await self._join(news.user_group(user.pk))
+        try:
+            self.subscriber = await database_sync_to_async(Subscriber)(handshake)
+        except Refused:
+            return await self._end()
+        await self._join(news.user_group(self.subscriber.user_id))
         await self.accept()
         self.renewal = asyncio.create_task(self._stay_joined())
         return None
@@ -71,10 +75,9 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except (ValueError, RecursionError):
             return await self._refuse(Refused("invalid", _('Send {"subscribe": "company-slug"}.')))
         try:
-            company = await database_sync_to_async(self.subscriber.find)(slug)
+            company = await database_sync_to_async(self.subscriber.subscribe)(slug)
         except Refused as refusal:
             return await self._refuse(refusal)
-        self.subscriber.companies[company.pk] = company.slug
         await self._join(news.company_group(company.pk))
         return await self._say({"type": "Subscribed", "company": company.slug})
 
@@ -83,7 +86,10 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await super().dispatch(message)
         # Not by way of `super`, which visits the database's thread for every message.
         elif not self.ended:
-            self.waiting += filter(self.subscriber.may_concern, _items(message["items"]))
+            items, interest = _items(message["items"]), self.subscriber.interest
+            if likely := list(filter(interest.covers, items)):
+                self.urgent.set()
+            self.waiting += items if interest.outdated else likely
             if len(self.waiting) > MOST_WAITING:
                 await self._end(BEHIND)
             elif self.waiting and (self.delivery is None or self.delivery.done()):
@@ -92,6 +98,10 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def _deliver(self) -> None:
         try:
             while self.waiting and not self.ended:
+                # News that is probably not this user's lets those go first whom it is meant for.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.urgent.wait(), random.uniform(0.2, 1))
+                self.urgent.clear()
                 items, self.waiting = self.waiting, []
                 for message in await database_sync_to_async(self.subscriber.messages)(items):
                     await self._say(message)
