@@ -103,8 +103,8 @@ def test_a_change_cannot_slip_in_between_the_check_and_the_status(office, payabl
     run = approve(payables.submit(("0042", 900)), "owners", office.manager)
     read, checked = records.read, threading.Event()
 
-    def read_and_linger(*arguments):
-        values = read(*arguments)
+    def read_and_linger(*arguments, **options):
+        values = read(*arguments, **options)
         checked.set()
         threading.Event().wait(0.3)
         return values

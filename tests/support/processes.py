@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import running, wait_until
+from tests.support.programs import listens, running, wait_until
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,6 +39,13 @@ class Processes:
 
     def celery(self, *args, **env):
         return self._start(["-m", "celery", "-A", "config", *args], env)
+
+    def web(self, port, **env):
+        """Starts the web server alone, as a deployment with separate workers does."""
+        process = self._start(["-m", "uvicorn", "config.asgi:application", "--port", str(port)], env)
+        wait_until(lambda: listens(port), timeout=120)
+        process.url = f"http://127.0.0.1:{port}"
+        return process
 
     def serve(self, *args, **env):
         """Starts `signoff serve` on a free port and waits until it is ready at the result's `url`."""
