@@ -93,7 +93,7 @@ def main() -> None:
         from django.utils import timezone
 
         from workflows.directory import tokens
-        from workflows.jobs.models import Job
+        from workflows.jobs.models import Job, Lane
 
         with connection.cursor() as cursor:
             cursor.execute("CREATE TABLE purchase (id integer PRIMARY KEY, status text)")
@@ -125,10 +125,14 @@ def main() -> None:
             settle()
             empty = rate(host, secrets, lambda post: post("alice", "empty", {}), options.seconds)
             print(f"{'empty authenticated DRF view':<36}{empty:6.0f} requests/s")
-            for label, keys in (("start and approve", False), ("the same with Idempotency-Key", True)):
+            for label, keys in (("start and approve", False), ("with Idempotency-Key", True)):
                 real = rate(host, secrets, purchase, options.seconds, keys)
                 print(f"{label:<36}{real:6.0f} requests/s  {real / empty:4.0%}", flush=True)
                 settle()
+            # What a web process does when the workers run elsewhere.
+            Lane.objects.update_or_create(name="default", defaults={"paused": True})
+            real = rate(host, secrets, purchase, options.seconds)
+            print(f"{'with the worker paused':<36}{real:6.0f} requests/s  {real / empty:4.0%}")
 
 
 if __name__ == "__main__":

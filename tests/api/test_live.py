@@ -21,7 +21,7 @@ from websockets.sync.client import connect
 from tests.support.programs import wait_until
 from workflows import engine
 from workflows.api import live
-from workflows.api.live import interest, news
+from workflows.api.live import consumer, interest, news
 from workflows.directory import access, tokens
 from workflows.directory.models import Cover, Membership
 from workflows.jobs.runner import drain
@@ -171,6 +171,13 @@ def test_nothing_more_comes_once_access_has_ended(listen, shop, rival, monkeypat
         assert listener.next()["code"] == "unauthenticated"
         with pytest.raises(ConnectionClosed, match="4401"):
             listener.next()
+
+
+def test_a_socket_that_falls_behind_is_closed_so_that_its_page_fetches_again(listen, office, monkeypatch):
+    alice = listen(office.alice)
+    monkeypatch.setattr(consumer, "MOST_WAITING", 0)
+    with pytest.raises(ConnectionClosed, match="4408"):
+        alice.heard()
 
 
 def test_a_partners_staff_follow_its_customers_by_permission(listen, shop, rival):
