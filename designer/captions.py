@@ -132,6 +132,10 @@ LISTS: dict[str, dict[str, Words]] = {
     "Approver": {"title": _("Approvers"), "add": _("Add approver"), "remove": _("Remove approver")},
     "Trigger": {"title": _("Triggers"), "add": _("Add trigger"), "remove": _("Remove trigger")},
     "Policy": {"title": _("Policies"), "add": _("Add policy"), "remove": _("Remove policy")},
+    "Scenario": {"title": _("Scenarios"), "add": _("Add scenario"), "remove": _("Remove scenario")},
+    "Person": {"title": _("People"), "add": _("Add person"), "remove": _("Remove person")},
+    "Result": {"title": _("Results of actions"), "add": _("Add result"), "remove": _("Remove result")},
+    "Act": {"title": _("Acts"), "add": _("Add act"), "remove": _("Remove act")},
 }
 
 # For an optional element: the flag that reveals its rows.
@@ -184,6 +188,8 @@ PICKERS = {
     "Transition.EntityStatus": "status",
     "Policy.Reaching": "node",
     "Policy.Requires": "approvals",
+    "Result.Node": "node",
+    "Act.Node": "node",
     "Lookup.Table": "table",
     "Lookup.Match.Column": "column",
     "Webhook.Method": "method",

@@ -42,8 +42,9 @@ export function App(given: Pick<Designer, "editor" | "server" | "language" | "de
 
   const rename = useCallback(() => {
     flushSync(() => openPanel("properties"));
-    document.querySelector<HTMLInputElement>('.sd-row[data-name="Label"] input')?.select();
-    document.querySelector<HTMLInputElement>('.sd-row[data-name="Label"] input')?.focus();
+    const label = document.querySelector<HTMLInputElement>('.sd-row[data-name="Label"] input');
+    label?.focus();
+    label?.select();
   }, [openPanel]);
 
   const close = () => setDialog(undefined);

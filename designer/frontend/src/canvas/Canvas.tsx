@@ -26,7 +26,9 @@ const LEAST_ZOOM = 0.05;
 const LEGIBLE = 0.6;
 
 function useMarks(): ReadonlyMap<number, Mark> {
-  const [findings, sources] = [useEditor((state) => state.findings), useEditor((state) => state.marks)];
+  // A canvas that has only just been begun is not greeted with errors.
+  const findings = useEditor((state) => (state.drawing.shapes.size > 1 ? state.findings : undefined));
+  const sources = useEditor((state) => state.marks);
   return useMemo(
     () => new Map([marksFor(findings), ...sources.values()].flatMap((each) => [...each])),
     [findings, sources],

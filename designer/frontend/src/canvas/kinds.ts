@@ -13,7 +13,7 @@ export function offers(language: Language, withStart: boolean): { title: string;
     {
       title: gettext("People"),
       kinds: [
-        { type: "Approval", help: gettext("Asks one or more people to approve or reject.") },
+        { type: "Approval", help: gettext("Asks people to approve or reject.") },
         { type: "Standard", help: gettext("Gives someone a job to do.") },
       ],
     },

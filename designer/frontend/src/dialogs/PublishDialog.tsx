@@ -34,7 +34,9 @@ export function PublishDialog({ saving, onClose }: { saving: Saving; onClose: ()
             )
           : definition.live
             ? gettext("New requests will follow this version. Those under way stay on theirs.")
-            : gettext("People can start requests as soon as it is published.")}
+            : gettext(
+                "It can be started at once, by those whom the Start node names or who have the start permission.",
+              )}
       </p>
       <FindingList onPick={onClose} />
       {!errors && (editor.unsaved || !definition.hash) && (

@@ -96,7 +96,10 @@ export function search(board: Board, starts: Step[], goal: Goal, haste: number, 
     const dx = Math.max(0, area.x - step.x, step.x - area.x - area.width);
     const dy = Math.max(0, area.y - step.y, step.y - area.y - area.height);
     const bend = (step.heading % 2 ? dx : dy) ? BEND : 0;
-    if (step.cost < Infinity) push(heap, { step, estimate: step.cost + bend + haste * (dx + dy), final: false });
+    if (step.cost === Infinity) return;
+    push(heap, { step, estimate: step.cost + bend + haste * (dx + dy), final: false });
+    const rest = goal.finish(step);
+    if (rest !== undefined) push(heap, { step, estimate: step.cost + rest, final: true });
   };
   starts.forEach(offer);
   for (let next; settled.size < patience && (next = pop(heap));) {
@@ -105,8 +108,7 @@ export function search(board: Board, starts: Step[], goal: Goal, haste: number, 
     const key = cellKey(step.x, step.y) * 4 + step.heading;
     if (settled.has(key)) continue;
     settled.add(key);
-    const rest = goal.finish(step);
-    if (rest !== undefined) push(heap, { step, estimate: step.cost + rest, final: true });
+
     for (let turn = 3; turn < 6; turn++) {
       const heading = (step.heading + turn) % 4;
       const [x, y] = [step.x + (DX[heading] ?? 0), step.y + (DY[heading] ?? 0)];

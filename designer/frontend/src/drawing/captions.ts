@@ -89,7 +89,7 @@ export function summaryOf({ type, element }: Node): string {
     case "Start": {
       const triggers = children(element, "Trigger").map((each) => get(each, "Event") || get(each, "Cron"));
       const starters = names(get(element, "StartableBy")).map((each) => each.replace(/^role:/i, ""));
-      return [...starters, ...triggers].join(", ");
+      return [...starters, ...triggers].join(", ") || gettext("By permission");
     }
     case "Approval":
       return approvers(child(element, "ApprovalConfig"));

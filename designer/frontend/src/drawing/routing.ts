@@ -200,7 +200,7 @@ export class Router {
         const straight =
           next.x - here.x === (DX[step.heading] ?? 0) * CELL && next.y - here.y === (DY[step.heading] ?? 0) * CELL;
         return (
-          trunk.points.length - trunk.at - board.cost(step.x, step.y, step.heading % 2) + (straight ? -2 * BEND : BEND)
+          trunk.points.length - trunk.at - board.cost(step.x, step.y, step.heading % 2) + (straight ? -BEND : BEND + 2)
         );
       },
     });

@@ -1,17 +1,20 @@
 /** Keeps what refers to a node or a transition pointing at it. */
 
-import { gateNames, graphOf, named, type Node } from "./graph";
-import { child, get, inChild, map, names, set, update, type Element } from "./xml";
+import { gateNames, graphOf, isManual, named, type Node } from "./graph";
+import { child, children, get, inChild, map, names, set, update, within, type Element } from "./xml";
 
 /** The attributes that hold one node's key, and those that hold a list of keys. */
 const KEYS = new Map([
   ["Node", ["Key"]],
   ["Transition", ["From", "To"]],
   ["Policy", ["Reaching"]],
+  ["Result", ["Node"]],
+  ["Act", ["Node"]],
 ]);
 const KEY_LISTS = new Map([
   ["ApprovalConfig", ["DistinctFrom"]],
   ["Policy", ["Requires"]],
+  ["Scenario", ["Path", "Open"]],
 ]);
 
 /** Rewrites each mention of a node. A key for which `change` gives null is dropped from lists. */
@@ -41,18 +44,32 @@ function mentions(node: Node): [tag: string, attribute: string, name: string][] 
   return all.filter(([tag, , name]) => name && child(node.element, tag));
 }
 
-/** After an edit that may have changed transitions' names: gates and deadlines go on taking the same ones. */
+/** The name by which a node's transitions must now be called, if the old one no longer leads to them. */
+function nameNow(old: Node, after: Element, name: string): string | undefined {
+  const node = graphOf(after).node.get(old.id);
+  const meant = node?.outgoing.filter(({ id }) => named(old, name).some((each) => each.id === id)) ?? [];
+  return node && !named(node, name).some((each) => meant.includes(each)) ? meant[0]?.name : undefined;
+}
+
+/** After an edit that may have changed transitions' names: gates, deadlines and scenarios go on taking the same ones. */
 export function followNames(before: Element, after: Element): Element {
+  const { nodes } = graphOf(before);
   let root = after;
-  for (const old of graphOf(before).nodes) {
-    const node = graphOf(after).node.get(old.id);
-    for (const [tag, attribute, name] of node ? mentions(old) : []) {
-      const meant = node?.outgoing.filter(({ id }) => named(old, name).some((each) => each.id === id)) ?? [];
-      const [first] = meant;
-      if (!node || !first || named(node, name).some((each) => meant.includes(each))) continue;
-      const value = attribute !== "OnBreach" && `On${first.name}` === attribute ? null : first.name;
-      root = update(root, node.id, (element) => inChild(element, tag, (each) => set(each, { [attribute]: value })));
+  for (const old of nodes) {
+    for (const [tag, attribute, name] of mentions(old)) {
+      const now = nameNow(old, after, name);
+      if (now === undefined) continue;
+      const value = attribute !== "OnBreach" && `On${now}` === attribute ? null : now;
+      root = update(root, old.id, (element) => inChild(element, tag, (each) => set(each, { [attribute]: value })));
     }
+  }
+  for (const act of within(before, "Scenarios", "Scenario").flatMap((each) => children(each, "Act"))) {
+    const [key, label] = [get(act, "Node"), get(act, "Label")];
+    const [only, other] = nodes.filter(
+      (node) => (key ? node.key === key : isManual(node)) && named(node, label).length,
+    );
+    const now = only && !other ? nameNow(only, after, label) : undefined;
+    if (now !== undefined) root = update(root, act.id, (element) => set(element, { Label: now }));
   }
   return root;
 }

@@ -101,7 +101,7 @@ function inTurn(gate: Element): Element {
 function headingOf(item: Element, spec: ElementSpec): [string, string] {
   if (item.tag === "Approver") return [who(item), get(item, "When")];
   const type = spec.categories.flatMap((each) => each.rows).find((row) => row.name === "Type");
-  const title = ["Label", "Name", "Event", "Cron"].map((name) => get(item, name)).find(Boolean);
+  const title = ["Label", "Name", "Event", "Cron", "Node"].map((name) => get(item, name)).find(Boolean);
   const detail = type?.choices?.find((each) => same(each.value, typeOf(item, spec)))?.caption;
   return [title ?? spec.categories[0]?.title ?? item.tag, detail ?? ""];
 }

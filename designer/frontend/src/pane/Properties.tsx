@@ -21,6 +21,7 @@ function WorkflowRows({ root }: { root: Element }) {
       {inCategories(useCategories(place))}
       <List parent={placeIn(place, "Fields")} tag="Field" />
       <List parent={placeIn(place, "Policies")} tag="Policy" />
+      <List parent={placeIn(place, "Scenarios")} tag="Scenario" />
     </>
   );
 }

@@ -99,7 +99,7 @@ function editorFor(
     case "status":
       return pick(graph.transitions.map((each) => get(each.element, spec.name)));
     case "node":
-      return <Select {...input} exact empty={false} options={titled(graph.nodes)} />;
+      return <Select {...input} exact empty={spec.required ? false : undefined} options={titled(graph.nodes)} />;
     case "approvals":
       return (
         <Tokens
@@ -142,7 +142,11 @@ function editorFor(
     case "cron":
       return text({ code: true, placeholder: "0 9 * * 1" });
     default:
-      return text(["Description", "Help", "Message", "Options"].includes(spec.name) ? { lines: "wrap" } : {});
+      return text(
+        ["Description", "Help", "Message", "Options", "Context", "Path", "Data"].includes(spec.name)
+          ? { lines: "wrap" }
+          : {},
+      );
   }
 }
 

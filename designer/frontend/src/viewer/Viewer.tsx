@@ -80,16 +80,17 @@ export function Viewer({ picture, root }: { picture: Picture; root: Element }) {
                     "aria-pressed": pressed,
                     onClick: () => choose(pressed ? undefined : node.key),
                   }
-                : { role: "img" };
+                : { role: "img", "aria-label": describeNode(node, marks.get(id)) };
               return (
                 <Shape
                   key={id}
                   className="sd-shape"
                   style={{ left: px(box.x), top: px(box.y), width: px(box.width), height: px(box.height) }}
-                  aria-label={describeNode(node, marks.get(id))}
+
                   {...role}
                 >
                   <Face shape={shape} mark={marks.get(id)} />
+                  <span className="sd-unseen">{marks.get(id)?.note}</span>
                 </Shape>
               );
             })}
