@@ -29,7 +29,7 @@ class Sheet:
     def __init__(self, request: HttpRequest, instance_id: Any, task_id: Any = None) -> None:
         self.request = request
         self.user: Any = request.user
-        found = visibility.instances(self.user).select_related("company").filter(pk=instance_id).first()
+        found = visibility.find(self.user, instance_id)
         self.task = Task.objects.filter(pk=task_id, instance=instance_id).first() if task_id else None
         if found is None or (task_id and self.task is None):
             raise execution.not_found()

@@ -24,7 +24,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import BigIntegerField, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
@@ -42,9 +42,9 @@ from workflows.core.errors import Refused
 from workflows.core.limits import MIB
 from workflows.directory import tenancy
 from workflows.directory.models import Company
+from workflows.prepared import NUMBER, Query
 from workflows.runtime import execution, ids
 from workflows.runtime.models import Instance
-from workflows.runtime.store.database import Database, Query
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
 Id = TypeVar("Id")
@@ -52,7 +52,7 @@ Id = TypeVar("Id")
 
 @Query
 def _instance_in(at: Any) -> Any:
-    return Instance.objects.filter(pk=at(0, Instance._meta.pk), company=at(1, BigIntegerField())).values_list("company")
+    return Instance.objects.filter(pk=at(0, Instance._meta.pk), company=at(1, NUMBER)).values_list("company")
 
 
 class ApiView(APIView):
@@ -111,7 +111,7 @@ class ApiView(APIView):
         if self.scope is None:
             return True
         found = ids.parse(key)
-        return bool(found and _instance_in(Database(), [ids.split(found)[0].replace("-", ""), self.scope.pk]))
+        return bool(found and _instance_in.fetch([ids.split(found)[0], self.scope.pk]))
 
     def held(self, key: Id) -> Id:
         """The id of an instance or a task, or a 404 if it lies outside the call's scope."""

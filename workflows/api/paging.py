@@ -44,19 +44,35 @@ def _beyond(order: Sequence[str], values: Sequence[str]) -> Q:
     return Q(**{f"{name}__{way}e": values[0]}) & (past | _beyond(order[1:], values[1:]))
 
 
+def _signer(rows: QuerySet[Any, Any], order: Sequence[str]) -> signing.Signer:
+    return signing.Signer(salt=f"signoff.cursor:{rows.model._meta.label}:{','.join(order)}")
+
+
+def _window(request: Request, rows: QuerySet[Any, Any], order: Sequence[str], usual: int) -> tuple[Any, int]:
+    """The page's rows and one more, and the page's size."""
+    limit = _limit(request.query_params.get("limit") or str(usual))
+    if cursor := request.query_params.get("cursor"):
+        try:
+            rows = rows.filter(_beyond(order, _signer(rows, order).unsign_object(cursor)))
+        except signing.BadSignature:
+            raise refusal({("cursor",): _("Not a cursor of this list. Follow the `next` link as it is.")}) from None
+    return rows.order_by(*order)[: limit + 1], limit
+
+
+def first(request: Request, sources: Sequence[QuerySet[Any]], order: Sequence[str]) -> set[Any]:
+    """The keys of the first rows of each source, among which the page of them all lies."""
+    return {key for rows in sources for key in _window(request, rows.values_list("pk", flat=True), order, USUAL)[0]}
+
+
 def cut(
     request: Request, rows: QuerySet[Any, Any], order: Sequence[str], usual: int = USUAL
 ) -> tuple[list[Any], str | None]:
     """The rows of the page that the request asks for, and the address of the next."""
-    limit = _limit(request.query_params.get("limit") or str(usual))
-    signer = signing.Signer(salt=f"signoff.cursor:{rows.model._meta.label}:{','.join(order)}")
-    if cursor := request.query_params.get("cursor"):
-        try:
-            rows = rows.filter(_beyond(order, signer.unsign_object(cursor)))
-        except signing.BadSignature:
-            raise refusal({("cursor",): _("Not a cursor of this list. Follow the `next` link as it is.")}) from None
-    found = list(rows.order_by(*order)[: limit + 1])
+    window, limit = _window(request, rows, order, usual)
+    found = list(window)
     if len(found) <= limit:
         return found, None
     last = [str(getattr(found[limit - 1], name.lstrip("-"))) for name in order]
-    return found[:limit], replace_query_param(request.build_absolute_uri(), "cursor", signer.sign_object(last))
+    return found[:limit], replace_query_param(
+        request.build_absolute_uri(), "cursor", _signer(rows, order).sign_object(last)
+    )

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Q, QuerySet, Window
+from django.db.models import Q, Window
 from django.db.models.functions import RowNumber
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from workflows import engine
-from workflows.api import shapes
+from workflows.api import paging, shapes
 from workflows.api.base import ApiView
 from workflows.api.filters import FailedStartFilters, InstanceFilters
 from workflows.api.paging import page_of
@@ -18,7 +18,7 @@ from workflows.api.serializers import instance_json
 from workflows.audit import journal
 from workflows.audit.journal import AuditEvent
 from workflows.core import jsontext
-from workflows.runtime import arguments, progress, visibility
+from workflows.runtime import arguments, execution, progress, visibility
 from workflows.runtime.models import FailedStart, Instance, Task
 from workflows.runtime.snapshots import CLOSED_TASKS, Snapshot, TaskSnapshot
 
@@ -42,11 +42,9 @@ def _with_times(instances: list[Instance]) -> list[dict[str, Any]]:
 
 
 class InstanceView(ApiView):
-    def visible(self) -> QuerySet[Instance]:
-        return visibility.instances(self.user).select_related("company")
-
     def instance(self, id: str) -> Instance:
-        found: Instance = self.one(self.visible().filter(pk=arguments.instance(id)))
+        if (found := visibility.find(self.user, self.held(arguments.instance(id)))) is None:
+            raise execution.not_found()
         return found
 
     def inspects(self, instance: Instance) -> bool:
@@ -62,8 +60,11 @@ def _list(name: str, summary: str, which: Q, *order: str) -> type[ApiView]:
             responses=page_of(shapes.StoredInstanceSerializer),
         )
         def get(self, request: Request) -> Response:
-            rows = InstanceFilters.narrow(request, self.within(self.visible().filter(which)))
-            return self.page(rows, show_all=_with_times, order=order)
+            rows = InstanceFilters.narrow(request, self.within(Instance.objects.filter(which)))
+            sources = [rows & source for source in visibility.sources(self.user)]
+            keys = paging.first(request, sources, order)
+            found = Instance.objects.select_related("company").filter(pk__in=keys)
+            return self.page(found, show_all=_with_times, order=order)
 
     return Instances
 

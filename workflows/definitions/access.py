@@ -12,6 +12,7 @@ from workflows.core.errors import Refused
 from workflows.definitions.models import Definition, DefinitionGroupPermission, DefinitionUserPermission, StarterRole
 from workflows.directory import access
 from workflows.directory.models import Company
+from workflows.prepared import NUMBER, Query, Someone, user_field
 
 
 class Right(StrEnum):
@@ -52,8 +53,20 @@ def visible(user: Any) -> QuerySet[Definition]:
     return _within_reach(user, lambda: _starts(user, *READING))
 
 
+@Query
+def _permitted(at: Any, superuser: bool, one: bool, *rights: Right) -> Any:
+    found = permitted(Someone(at(0, user_field()), superuser), *rights)
+    return (found.filter(pk=at(1, NUMBER)) if one else found).order_by().values_list("pk")
+
+
+def permitted_ids(user: Any, *rights: Right, only: int | None = None) -> list[int]:
+    """The ids of `permitted`, far quicker."""
+    rows = _permitted.fetch([user.pk, only], user.is_superuser, only is not None, *rights) if user.is_active else []
+    return [key for (key,) in rows]
+
+
 def may(user: Any, right: Right, definition_id: int) -> bool:
-    return permitted(user, right).filter(pk=definition_id).exists()
+    return bool(permitted_ids(user, right, only=definition_id))
 
 
 def may_add(user: Any, company: Company) -> bool:
@@ -79,7 +92,7 @@ def held(user: Any, definition: Definition) -> set[Right]:
 
 def require(user: Any, definition: Definition, *rights: Right) -> None:
     """Refuses unless the user has any of the rights. None, for a command or host code, has them all."""
-    if user is None or permitted(user, *rights).filter(pk=definition.pk).exists():
+    if user is None or permitted_ids(user, *rights, only=definition.pk):
         return
     if not visible(user).filter(pk=definition.pk).exists():
         raise Refused("not_found", _("There is no such workflow."))
@@ -103,7 +116,7 @@ def _holds(user: Any, *rights: Right) -> Q:
     granted = {"content_object": OuterRef("pk"), "permission__in": access.permissions(*rights)}
     return (
         Q(company__in=access.companies_with(user, *rights))
-        | Exists(DefinitionUserPermission.objects.filter(user=user, **granted))
+        | Exists(DefinitionUserPermission.objects.filter(user=user.pk, **granted))
         | Exists(DefinitionGroupPermission.objects.filter(group__in=_roles(user), **granted))
     )
 

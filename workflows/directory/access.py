@@ -101,8 +101,10 @@ def companies_with(user: Any, *names: str) -> QuerySet[Company]:
     if user.is_superuser or not user.is_active:
         return companies(user)
     wanted = permissions(*names)
+    personal = get_user_model()._meta.get_field("user_permissions")
+    own = personal.remote_field.through.objects.filter(**{personal.m2m_field_name(): user.pk})
     return companies(user).filter(
-        Exists(user.user_permissions.filter(pk__in=wanted))
+        Exists(own.filter(permission__in=wanted))
         | Exists(roles(user.pk, OuterRef("pk")).filter(permissions__in=wanted))
     )
 

@@ -3,9 +3,12 @@
 import hashlib
 import secrets
 from datetime import datetime, timedelta
+from functools import cache
+from itertools import islice
 from typing import Any
 
-from django.db import transaction
+from django.contrib.auth import get_user_model
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,6 +17,7 @@ from workflows.core.errors import Refused
 from workflows.directory import access, authority, history, tenancy
 from workflows.directory.models import Company, Token
 from workflows.directory.names import storable
+from workflows.prepared import TEXT, Query
 
 # Lets a secret scanner, or a person, tell what has leaked.
 MARK = "signoff_"
@@ -57,11 +61,30 @@ def issue(
     return token, secret
 
 
+@cache
+def _columns() -> dict[str, tuple[Any, list[str]]]:
+    models = {"": Token, "user__": get_user_model(), "company__": Company}
+    return {path: (model, [field.attname for field in model._meta.concrete_fields]) for path, model in models.items()}
+
+
+@Query
+def _by_digest(at: Any) -> Any:
+    admitted = Q(company=None) | Q(user__is_superuser=True) | access.belongs(OuterRef("user"), OuterRef("company"))
+    names = [path + name for path, (_model, names) in _columns().items() for name in names]
+    return Token.objects.filter(admitted, digest=at(0, TEXT)).values_list(*names)
+
+
 def authenticate(secret: str) -> Token | None:
     """The token of this secret, with its user and company, if it is live and its user may still work there."""
-    admitted = Q(company=None) | Q(user__is_superuser=True) | access.belongs(OuterRef("user"), OuterRef("company"))
-    token = Token.objects.select_related("user", "company").filter(admitted, digest=_digest(secret)).first()
-    if token is None or not token.is_live or not token.user.is_active:
+    if not (rows := _by_digest.fetch([_digest(secret)])):
+        return None
+    values = iter(rows[0])
+    token: Token
+    token, user, company = (
+        model.from_db(DEFAULT_DB_ALIAS, names, list(islice(values, len(names)))) for model, names in _columns().values()
+    )
+    token.user, token.company = user, company if company.pk else None
+    if not token.is_live or not user.is_active:
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:

@@ -1,6 +1,5 @@
 """The tasks that a person can act on now."""
 
-from dataclasses import replace
 from functools import lru_cache, reduce
 from operator import or_
 from typing import Any
@@ -57,15 +56,10 @@ def _built(user: Any, standing: Standing) -> list[tuple[str, QuerySet[Task]]]:
     return [(part, pending.filter(source)) for part, source in _sources(user, standing)]
 
 
-def _hashable(standing: Standing) -> Standing:
-    only = None if standing.definitions is None else frozenset(standing.definitions)
-    return replace(standing, roles=frozenset(standing.roles), definitions=only)
-
-
 def parts(user: Any, *, company: int | None = None) -> list[tuple[str, QuerySet[Task]]]:
     """Each of `sources`, with its part. The querysets are shared between calls: narrow them, never iterate them."""
     here = [standing for standing in standings(user) if company in (None, standing.company_id)]
-    return [pair for standing in here for pair in _built(user.pk, _hashable(standing))]
+    return [pair for standing in here for pair in _built(user.pk, standing)]
 
 
 def sources(user: Any, *, company: int | None = None, part: str = "") -> list[QuerySet[Task]]:

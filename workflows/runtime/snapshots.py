@@ -3,15 +3,29 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
+from django.utils.translation import gettext as _
+
+from workflows.core.events import EventType
 from workflows.core.graph import Graph
+from workflows.core.machine import Turn
 from workflows.core.state import State
+from workflows.prepared import Query
 from workflows.runtime import ids
 from workflows.runtime.models import Instance, Task
 
 # A snapshot has every open task and this many of the latest closed ones, so that its cost does not grow with history.
 CLOSED_TASKS = 100
+
+_COLUMNS = ("pk", "node", "status", "filled_by_name", "username", "role", "due_at")
+
+
+@Query
+def _latest(at: Any, count: int) -> Any:
+    rows = Task.objects.filter(pk__gt=at(0, Task._meta.pk), pk__lte=at(1, Task._meta.pk))
+    return rows.order_by("-pk").values_list(*_COLUMNS)[:count]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +41,13 @@ class TaskSnapshot:
 
     @classmethod
     def of(cls, task: Task) -> "TaskSnapshot":
-        user = task.filled_by_name or task.username
-        return cls(str(task.pk), task.node, task.status, user or None, task.role or None, task.due_at)
+        return cls.of_row(*(getattr(task, column) for column in _COLUMNS))
+
+    @classmethod
+    def of_row(
+        cls, key: Any, node: str, status: str, filled_by: str, holder: str, role: str, due_at: datetime | None
+    ) -> "TaskSnapshot":
+        return cls(str(key), node, status, filled_by or holder or None, role or None, due_at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +101,8 @@ class Snapshot:
     def tasks(self) -> list[TaskSnapshot]:
         """Oldest first. Closed tasks never change, so reading them on first use still shows this moment."""
         tasks = {task.id: task for task in self.open_tasks}
-        rows = Task.objects.filter(pk__gt=self.id, pk__lte=ids.part(self.id, self._state.serial)).order_by("-pk")
-        closed = [TaskSnapshot.of(row) for row in rows[: CLOSED_TASKS + len(tasks)] if str(row.pk) not in tasks]
+        rows = _latest.fetch([self.id, ids.part(self.id, self._state.serial)], CLOSED_TASKS + len(tasks))
+        closed = [task for task in starmap(TaskSnapshot.of_row, rows) if task.id not in tasks]
         return sorted([*closed[:CLOSED_TASKS], *tasks.values()], key=lambda task: task.id)
 
     @property
@@ -106,3 +125,21 @@ class Snapshot:
     @property
     def retried_as(self) -> str | None:
         return self._state.retried_as or None
+
+
+class Migration(Snapshot):
+    """The instance as a migration leaves it or, after a `dry_run`, would leave it."""
+
+    def __init__(self, turn: Turn, company: str, version_hash: str) -> None:
+        super().__init__(turn.graph, turn.state, turn.context, company, version_hash)
+        event = next((event for event in turn.events if event.type is EventType.MIGRATED), None)
+        told = event.facts | (event.content or {}) if event else {}
+        self.dry_run = False
+        # False when it was on that version already.
+        self.moved = event is not None
+        # Each open node's key in the old version and in the new.
+        self.moves: list[tuple[str, str]] = told.get("moves", [])
+        self.votes_kept: int = told.get("votes_kept", 0)
+        self.votes_dropped: int = told.get("votes_dropped", 0)
+        # What happens to it, in sentences.
+        self.notes: list[str] = told.get("notes", [_("It is on this version already.")])

@@ -17,8 +17,8 @@ from workflows.definitions.access import Right
 from workflows.definitions.models import DefinitionGroupPermission, DefinitionUserPermission
 from workflows.directory import access
 from workflows.directory.models import Cover, Membership
-from workflows.runtime.store.database import Database, Query
-from workflows.runtime.store.reads import user_field
+from workflows.prepared import Query, user_field
+from workflows.runtime.store.database import Database
 
 FOLLOW = "signoff_directory.follow_customers"
 # How long a guess is trusted, and so how long a new role, cover or right may take to bring events.

@@ -58,8 +58,7 @@ class Subscriber:
         standings = visibility.standings(user)
         own = set(self.companies) if user.is_superuser else {standing.company_id for standing in standings}
         keys = {item.instance for item in items if item.instance and item.company in own}
-        rows = visibility.instances(user).filter(pk__in=keys).values_list("pk", flat=True) if keys else ()
-        seen = set(map(str, rows))
+        seen = visibility.among(user, keys)
         others = {item.company for item in items if item.company and item.instance and item.instance not in seen}
         followed = set(_customers(user).filter(pk__in=others).values_list("pk", flat=True)) if others else set()
 

@@ -10,11 +10,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from workflows.audit.journal import AuditEvent
-from workflows.definitions.access import READING, permitted
+from workflows.definitions.access import READING, permitted_ids
 
 
 def may_inspect(user: Any, definition_id: int) -> bool:
-    return permitted(user, *READING).filter(pk=definition_id).exists()
+    return bool(permitted_ids(user, *READING, only=definition_id))
 
 
 def vague_error() -> str:

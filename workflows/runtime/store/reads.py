@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib.auth import get_user_model
-from django.db.models import BigIntegerField, CharField, Exists, Func, OuterRef, Q, QuerySet, Subquery, TextField, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Cast
 
 from workflows.audit.journal import Head
@@ -17,11 +16,10 @@ from workflows.core.world import Profile
 from workflows.definitions.models import Definition
 from workflows.directory import access, references
 from workflows.directory.models import Membership
+from workflows.prepared import NUMBER, TEXT, JsonList, Query, padded, user_field
 from workflows.runtime.models import Instance
-from workflows.runtime.store.database import Database, Query, padded
+from workflows.runtime.store.database import Database
 
-_TEXT: Any = CharField()
-_NUMBER: Any = BigIntegerField()
 _CHUNK = 1024
 
 
@@ -50,11 +48,6 @@ class Row(NamedTuple):
     head: Head
 
 
-@cache
-def user_field() -> Any:
-    return get_user_model()._meta.pk
-
-
 def user_id(key: Any) -> UserId:
     """A user's primary key as the core holds it."""
     return key if type(key) is int else str(user_field().to_python(key))
@@ -64,20 +57,10 @@ def _roles(names: str | None) -> frozenset[str]:
     return frozenset(jsontext.loads(names)) if names else frozenset()
 
 
-class _JsonList(Func):
-    """An aggregate that Django does not know as one, and so adds no GROUP BY for."""
-
-    function = "json_group_array"
-    output_field = TextField()
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
-
-
 def _standing(user: Any, company: Any) -> dict[str, Any]:
     return {
         "member": Exists(access.people(company).filter(pk=user)),
-        "role_names": Subquery(access.roles(user, company).values(names=_JsonList("name"))),
+        "role_names": Subquery(access.roles(user, company).values(names=JsonList("name"))),
     }
 
 
@@ -109,9 +92,9 @@ def instances(database: Database, ids: Collection[str], user: Any, *, lock: bool
 
 @Query
 def _definitions(at: Any, by_id: bool, by_user: bool, everywhere: bool, company: str) -> Any:
-    rows = Definition.objects.filter(Q(pk=at(1, _NUMBER)) if by_id else Q(name=at(1, _TEXT)) | Q(slug=at(1, _TEXT)))
+    rows = Definition.objects.filter(Q(pk=at(1, NUMBER)) if by_id else Q(name=at(1, TEXT)) | Q(slug=at(1, TEXT)))
     if company:
-        rows = rows.filter(**{company: at(2, _TEXT if company == "company__slug" else _NUMBER)})
+        rows = rows.filter(**{company: at(2, TEXT if company == "company__slug" else NUMBER)})
     user = by_user and at(0, user_field())
     if not everywhere:
         rows = rows.filter(access.belongs(user, OuterRef("company")))
@@ -136,9 +119,9 @@ def _chunks(values: Sequence[Any]) -> Iterator[list[Any]]:
 @Query
 def _named(at: Any, size: int, key_count: int) -> Any:
     username = get_user_model().USERNAME_FIELD
-    names = [at(n, _TEXT) for n in range(1, size + 1)]
+    names = [at(n, TEXT) for n in range(1, size + 1)]
     keys = [at(n + size, user_field()) for n in range(1, key_count + 1)]
-    people = access.people(at(0, _NUMBER)).filter(Q(**{f"{username}__in": names}) | Q(pk__in=keys))
+    people = access.people(at(0, NUMBER)).filter(Q(**{f"{username}__in": names}) | Q(pk__in=keys))
     return people.order_by().values_list("pk", username)
 
 
@@ -154,7 +137,7 @@ def find(database: Database, company_id: int, texts: Sequence[str]) -> dict[str,
 
 @Query
 def _profiles(at: Any, size: int) -> Any:
-    company, model = at(0, _NUMBER), get_user_model()
+    company, model = at(0, NUMBER), get_user_model()
     membership = Membership.objects.filter(user=OuterRef("pk"), company=company)
     users = model._default_manager.filter(pk__in=[at(n, user_field()) for n in range(1, size + 1)]).order_by()
     return users.values_list(
@@ -178,7 +161,7 @@ def profiles(database: Database, company_id: int, users: Collection[UserId]) -> 
 
 @Query
 def _holders(at: Any, most: int) -> Any:
-    return access.holders(at(1, _TEXT), at(0, _NUMBER)).order_by().values_list("pk")[:most]
+    return access.holders(at(1, TEXT), at(0, NUMBER)).order_by().values_list("pk")[:most]
 
 
 def holders(database: Database, company_id: int, role: str, most: int) -> list[UserId]:

@@ -11,10 +11,11 @@ from workflows.audit.journal import Head
 from workflows.core import commands, jsontext
 from workflows.core.graph import Graph
 from workflows.core.machine import Job, Turn
-from workflows.core.state import OPEN, Origin, Person
+from workflows.core.state import OPEN, Origin, Person, Visit
+from workflows.prepared import user_field
 from workflows.runtime import formats, ids
 from workflows.runtime.store.database import Database, Shape, Statement, insert, update
-from workflows.runtime.store.reads import Row, user_field
+from workflows.runtime.store.reads import Row
 
 ANNOUNCE = "signoff.announce"
 
@@ -30,11 +31,13 @@ _NEW_INSTANCE = insert(
 )
 _INSTANCE = update("signoff_runtime_instance", _STATE)
 _INSTANCE_AND_CONTEXT = update("signoff_runtime_instance", f"{_STATE}, context")
+_MIGRATED = update("signoff_runtime_instance", f"{_STATE}, context, version_id, version_hash, exclusive")
 _HOLDING = "status, user_id, username, claimed, filled_by_id, filled_by_name, due_at, closed_at"
 _NEW_TASK = insert(
     "signoff_runtime_task", f"{_HOLDING}, instance_id, company_id, node, visit, role, rank_at, created_at, id"
 )
 _TASK = update("signoff_runtime_task", _HOLDING)
+_MIGRATED_TASK = update("signoff_runtime_task", f"{_HOLDING}, node, rank_at")
 _NEW_ACCESS = insert("signoff_runtime_taskaccess", "task_id, user_id, role, may_act")
 _END_ACCESS = Shape("UPDATE signoff_runtime_taskaccess SET may_act = false WHERE task_id = %s AND may_act")
 _NEW_ENTRY = insert("signoff_audit_entry", "instance_id, number, body, personal, hash")
@@ -70,7 +73,8 @@ def statements(
     body, personal, head = journal.seal(
         origin.id, row.head, turn.now, turn.actor and turn.actor.person, turn.events, replay
     )
-    result = [_instance(database, row, turn, head, key, now)]
+    migrates = isinstance(command, commands.Migrate)
+    result = [_instance(database, row, turn, head, key, now, migrates=migrates)]
     for number, (task, visit) in turn.tasks.items():
         closed = task.status not in OPEN
         values = [
@@ -83,9 +87,12 @@ def statements(
         ]
         task_id = ids.part(key, number)
         if number > serial:
-            rank = database.moment(visit.due_at or turn.now + _CENTURY)
-            values += key, origin.company_id, visit.node, visit.number, task.role, rank, now
-        result.append((_NEW_TASK if number > serial else _TASK, [*values, task_id]))
+            values += key, origin.company_id, visit.node, visit.number, task.role, _rank(database, turn, visit), now
+            result.append((_NEW_TASK, [*values, task_id]))
+        elif migrates:
+            result.append((_MIGRATED_TASK, [*values, visit.node, _rank(database, turn, visit), task_id]))
+        else:
+            result.append((_TASK, [*values, task_id]))
         if closed and visit.escalated:
             result.append((_END_ACCESS, [task_id]))
     for access in turn.accesses:
@@ -95,7 +102,7 @@ def statements(
     result += [(_DROP_JOB, [ids.part(key, number)]) for number in turn.dropped_jobs if number <= serial]
     for job in turn.jobs:
         if job.number not in turn.dropped_jobs:
-            values = [ids.part(key, job.number), _kind(turn, job), _payload(turn, job), origin.company_id]
+            values = [ids.part(key, job.number), _kind(turn, job), _payload(row, turn, job), origin.company_id]
             result.append((_NEW_JOB, [*values, database.moment(job.run_at)]))
     # One job tells everyone who listens. Who that is gets worked out in the worker, off the caller's time.
     news = f'{{"instance":"{origin.id}","entry":{head.entries}}}'
@@ -103,7 +110,11 @@ def statements(
     return result
 
 
-def _instance(database: Database, row: Row, turn: Turn, head: Head, key: str, now: Any) -> Statement:
+def _rank(database: Database, turn: Turn, visit: Visit) -> Any:
+    return database.moment(visit.due_at or turn.now + _CENTURY)
+
+
+def _instance(database: Database, row: Row, turn: Turn, head: Head, key: str, now: Any, *, migrates: bool) -> Statement:
     state, origin, place = turn.state, turn.state.origin, row.place
     # The last number goes to the job that announces this entry.
     state.serial += 1
@@ -120,6 +131,8 @@ def _instance(database: Database, row: Row, turn: Turn, head: Head, key: str, no
     ]
     if turn.revision:
         values.append(jsontext.dumps(turn.context))
+    if migrates:
+        return _MIGRATED, [*values, place.version_id, place.version_hash, exclusive(turn.graph, origin), key]
     if row.head.entries:
         return _INSTANCE_AND_CONTEXT if turn.revision else _INSTANCE, [*values, key]
     values += place.company_id, place.definition_id, place.version_id, place.version_hash
@@ -144,8 +157,10 @@ def _kind(turn: Turn, job: Job) -> str:
     return f"signoff.action.{action.type.casefold()}" if action else f"signoff.{job.kind}"
 
 
-def _payload(turn: Turn, job: Job) -> str:
+def _payload(row: Row, turn: Turn, job: Job) -> str:
     payload: dict[str, Any] = {"node": job.node, "step": job.step}
     if job.variables is not None:
         payload |= {"variables": job.variables, "assignees": turn.assignees(turn.state.visits)}
+        # The instance may be on another version by the time that the job runs.
+        payload["version"] = row.place.version_id, row.place.version_hash
     return jsontext.dumps(payload)
