@@ -1,10 +1,14 @@
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support import xml
 from tests.support.world import refused
 from workflows import engine
+from workflows.core.language import compile_xml
+from workflows.directory.lookups.importing import import_table
+from workflows.directory.models import LookupTable
 from workflows.runtime import simulator
 from workflows.runtime.models import Instance
 
@@ -73,3 +77,47 @@ def test_only_those_who_may_read_a_definition_simulate_it(office, purchase, riva
         simulator.simulate(purchase, {"context": DESK}, user=rival.gloria)
     with refused("invalid", "gloria"):
         simulator.simulate(purchase, {"context": DESK, "initiator": "gloria"}, user=office.admin)
+
+
+def test_a_run_with_real_people_is_saved_as_a_scenario_that_needs_no_database(office, purchase):
+    script = {"initiator": "alice", "context": DESK, "acts": [{"type": "Wait", "duration": "P3D"}, {"type": "Approve"}]}
+    saved = simulator.scenario(purchase, script, name="Late", user=office.admin)
+    assert '<Person Name="alice" Manager="manager"/>' in saved
+    source = xml.example("purchase.xml").replace("</Workflow>", f"<Scenarios>{saved}</Scenarios></Workflow>")
+    assert compile_xml(source).findings == ()
+
+
+def test_a_draft_that_breaks_its_policy_replays_the_counter_example(office, purchase):
+    draft = xml.example("purchase.xml").replace(' DistinctFrom="manager"', "")
+    [error] = compile_xml(draft).errors
+    assert simulator.simulate(purchase, error.example, user=office.admin, xml=draft)["status"] == "Completed"
+    with refused("invalid_definition"):
+        simulator.simulate(purchase, {}, user=office.admin, xml="<Workflow/>")
+
+
+def test_lookups_are_read_and_sql_is_never_run(office):
+    table = LookupTable.objects.create(company=office.company, name="Owners")
+    import_table(table, b"code,owner\nA,finance\n", by=None)
+    look = '<Payload><Table>Owners</Table><Match Column="code" Value="@code"/></Payload>'
+    definition = office.publish(
+        xml.chain(
+            xml.node("sql", "Action", "<Payload>DELETE FROM no_such_table</Payload>", ActionType="ExecuteSql"),
+            xml.node("look", "Action", look, ActionType="Lookup", SaveAs="row"),
+            xml.approval("gate", xml.element("Approver", Type="FieldValue", Value="@row.owner")),
+        )
+    )
+    assert asked(simulator.route(definition, {"code": "A"}, user=office.alice)) == [("gate", ["finance"])]
+    [stop] = simulator.route(definition, {"code": "B"}, user=office.alice)["stops"]
+    assert (stop["node"], stop["reason"]) == ("look", "problem")
+
+
+def test_the_command(office, purchase, capsys):
+    values = ["--context", '{"title": "Desk", "amount": 5000}']
+    call_command("simulate", str(xml.EXAMPLES / "purchase.xml"), *values)
+    assert "Manager (Any): manager of requester" in capsys.readouterr().out
+    call_command("simulate", "PurchaseApproval", *values, "--initiator", "alice", "--act", "approve by=manager")
+    assert "finance: Approve, Reject" in capsys.readouterr().out
+    with pytest.raises(CommandError, match="Act 1 is refused"):
+        call_command("simulate", "PurchaseApproval", *values, "--initiator", "alice", "--act", "Approve by=alice")
+    with pytest.raises(CommandError, match="JSON object"):
+        call_command("simulate", "PurchaseApproval", "--context", "[")

@@ -17,7 +17,7 @@ from workflows.core import simulation
 from workflows.core.commands import Start
 from workflows.core.errors import Refused
 from workflows.core.graph import Action, Graph
-from workflows.core.language import compile_xml
+from workflows.core.language import compile_xml, to_scenario
 from workflows.core.machine import Turn
 from workflows.core.simulation import DryWorld, Played, Route
 from workflows.core.state import Audience, Origin, State, Status
@@ -76,7 +76,7 @@ def route(definition: Definition, context: Any, *, user: Any, entity_id: Any = N
     world.rights = ("start",) if user is None or access.may(user, Right.START, definition.pk) else ()
     if graph.binding and graph.binding.fields and entity and world.rights:
         with transaction.atomic():
-            record = records.read(graph.binding, entity, definition.company_id)
+            record = records.read(graph.binding, entity, definition.company_id, fields=graph.fields)
         # Without its record, the start is refused as it is without an entity id.
         entity, world.record = entity if record is not None else "", record or {}
     origin = Origin("preview", definition.company_id, graph.entity_type, entity, person, name)
@@ -137,6 +137,14 @@ def simulate(
     return described
 
 
+def scenario(
+    source: Definition | Graph, script: Any, *, name: Any, user: Any, company: Company | None = None, xml: Any = None
+) -> str:
+    """The run that `simulate` would give, as a `<Scenario>` that expects it and holds the people whom it met."""
+    played = _play(source, script, arguments.caller(user), company, xml)
+    return to_scenario(played, arguments.name("name", name), conf.limits())
+
+
 def _edits_workflows(user: Any, company: Company) -> bool:
     editable = access.permitted(user, Right.CHANGE, Right.PUBLISH).filter(company=company)
     return editable.exists() or companies_with(user, Right.ADD).filter(pk=company.pk).exists()
@@ -159,8 +167,8 @@ def _play(source: Definition | Graph, data: Any, user: Any, company: Company | N
         if user is None:
             raise Refused("invalid", _("Name the initiator."), errors={"initiator": _("Name the initiator.")})
         script = replace(script, initiator=user.get_username())
-    if script.people and script.at is None:
-        # A script with its own people, such as a counter-example, starts when it would as a Scenario.
-        script = replace(script, at=simulation.script.DEFAULT_START)
+    if script.people:
+        # A script with its own people, such as a counter-example, is played exactly as a Scenario is.
+        return simulation.play(graph, script, limits=conf.limits())
     script = replace(script, at=script.at or timezone.now().astimezone(world.zone).replace(microsecond=0))
     return simulation.play(graph, script, world, conf.limits())

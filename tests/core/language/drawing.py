@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from tests.support.xml import example
 from workflows.core.language import compile_xml
 
-SAMPLES = {path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("samples").glob("*.xml"))}
+SAMPLES = {name: example(f"{name}.xml") for name in ("declaration", "onboarding", "purchase")}
+# Uses the parts of the language that those leave out.
+SAMPLES["invoice"] = Path(__file__).with_name("whole_language.xml").read_text("utf-8")
 
 _NODES = {
     "start": 'Type="Start">',

@@ -84,7 +84,9 @@ MISTAKES = {
         ('RemindAfter="P1D"', 'OnBreach="Timeout"', "OnBreach needs a transition"),
         ('Reaching="approved"', 'Reaching="paid"', 'no node "paid"'),
         ('Requires="manager, finance" MinApprovers="2"', "", "demands nothing"),
-        ("</Workflow>", '<Scenarios><Scenario Name="a"/></Scenarios></Workflow>', "not supported yet"),
+        ("</Workflow>", '<Scenarios><Scenario Name="a"><Act/></Scenario></Scenarios></Workflow>', "<Act> needs Type"),
+        ("@amount > 1000", "@amount > 'abc'", "neither a number nor a date"),
+        ('Field Name="department"', 'Field Name="today"', "built-in"),
     ],
     "onboarding": [
         ('Required="2"', "", "needs Required"),
@@ -116,6 +118,8 @@ MISTAKES = {
         ("</Fields>", '<Field Name="centres"/></Fields>', "is a declared field"),
         ('Name="summary"', 'Name="flowstatus"', "built-in"),
         ('Name="summary"', 'Name="Total"', "letter case"),
+        ('Name="summary"', 'Name="other"', 'no field "other" to set'),
+        ('Name="summary"', 'Name="centres"', "cannot be set as well"),
         ('Column="code" ', "", "needs the attribute Column"),
         ("@lines.centre", "@lines.center", 'Did you mean "centre"?'),
         ("@total > 0", "@amount > 0", "no variable @amount"),
@@ -151,9 +155,9 @@ def test_a_sound_variation_is_accepted(sample, old, new):
     assert errors(changed(sample, old, new)) == []
 
 
-def test_a_policy_publishes_with_a_warning():
+def test_a_policy_that_holds_publishes_without_a_finding():
     compiled = compile_xml(SAMPLES["purchase"])
-    assert [(finding.level, "not checked" in finding.message) for finding in compiled.findings] == [("warning", True)]
+    assert compiled.findings == ()
     assert compiled.graph.policies[0].requires == ("manager", "finance")
 
 

@@ -57,7 +57,7 @@ def test_a_decision_tries_guards_by_order_and_its_fallback_last():
     for key, order in (("end1", 0), ("end2", 2), ("end3", 1), ("end4", 2)):
         xml = xml.replace(f'To="{key}"', f'To="{key}" Order="{order}"')
     assert [edge.target for edge in graph(xml).nodes["if"].edges] == ["end3", "end2", "end4", "end1"]
-    (warning,) = compile_xml(xml.replace(' Order="1"', "")).findings
+    (warning,) = compile_xml(xml.replace(' Order="1"', ""), prove=False).findings
     assert (warning.level, warning.node) == ("warning", "if")
 
 
@@ -131,7 +131,6 @@ def test_every_finding_comes_at_once_in_line_order_with_its_node_and_transition(
         (3, "error", "", None),
         (11, "error", "manager", None),
         (38, "error", "size", 1),
-        (52, "warning", "", None),
     ]
     assert compiled.graph is None
     assert (compiled.name, compiled.label, compiled.category) == ("PurchaseApproval", "Purchase approval", "Finance")

@@ -74,8 +74,11 @@ BESIDE = "start > fork > gate1 +> step3 > join > end; gate1 -> end; fork > step1
         ("start > gate +> end; gate -> own !> end", []),
         (REWORK + "gate1", []),
         (REWORK + "if > gate1; if ?> end", ["own"]),
-        # Beside an Approval.
-        ("start > fork > step !> join > end; fork > gate +> join; gate -> end", ["step"]),
+        # Beside an Approval, which the change opens again if it is certain to be met.
+        ("start > fork > step !> join > end; fork > gate +> join; gate -> end", []),
+        ("start > fork > step !> join > end; fork > if > gate +> join; gate -> end; if ?> join", ["step"]),
+        ("start > fork > step !> join > end; fork ?> gate +> join; gate -> end", ["step"]),
+        ("start > gate1 +> fork > step !> join > end; gate1 -> end; fork > gate2 +> join; gate2 -> join", ["step"]),
         ("start > fork > step !> join > gate2 +> end; gate2 -> end; fork > gate1 +> join; gate1 -> end", []),
         ("start > fork > step !> join > end; fork > gate -> join; gate +> end", []),
         (
@@ -102,6 +105,15 @@ def test_an_approved_value_cannot_change_unseen(paths, nodes):
 def test_a_field_that_a_later_step_fills_may_change_after_approval():
     xml = draw("start > gate +> step !> end; gate -> end")
     assert errors(xml.replace('Type="Decimal"', 'Type="Decimal" AtStart="false"')) == []
+
+
+def test_without_fields_a_set_counts_as_a_change_only_for_a_key_that_the_request_brings():
+    def undeclared(paths):
+        return draw(paths).replace('<Fields><Field Name="amount" Type="Decimal"/></Fields>', "")
+
+    assert errors(undeclared("start > gate +> set > if > end; gate -> end; if ?> end")) == []
+    [error] = errors(undeclared("start > if ?> gate +> set > end; gate -> end; if > end"))
+    assert "can change here after an approval" in error
 
 
 def test_the_largest_chain_compiles_without_recursion():

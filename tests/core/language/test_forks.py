@@ -6,7 +6,7 @@ import pytest
 from tests.core.language.drawing import draw, errors, graph
 from workflows.core.errors import Refused
 from workflows.core.language import load
-from workflows.core.language.walks import reach
+from workflows.core.walks import reach
 
 PAIR = "start > fork > step1 > join > step3 > end; fork > step2 > join"
 NESTED = "start > fork1 > step1 > join1 > end; fork1 > fork2 > step2 > join2 > step4 > join1; fork2 > step3 > join2"

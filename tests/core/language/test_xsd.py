@@ -38,7 +38,8 @@ def test_the_schema_refuses_a_mistake(old, new):
 
 
 def test_the_manual_names_the_whole_language_and_its_example_is_sound():
-    manual = (Path(__file__).parents[3] / "docs" / "authoring.md").read_text("utf-8")
+    docs = Path(__file__).parents[3] / "docs"
+    manual = "".join((docs / page).read_text("utf-8") for page in ("authoring.md", "checking.md"))
     names = {name for element in ELEMENTS.values() for name in (element.tag, *element.attribute)}
     assert names <= set(re.findall(r"\w+", manual))
     example = re.search(r"```xml\n(.*?)```", manual, re.DOTALL)[1]

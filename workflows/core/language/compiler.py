@@ -1,12 +1,12 @@
 """The two ways from XML to a graph: `compile_xml` before publishing, and `load` after it."""
 
 import sys
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from workflows.core.errors import Refused
 from workflows.core.graph import Graph
 from workflows.core.i18n import gettext as _
-from workflows.core.language import document
+from workflows.core.language import document, proofs
 from workflows.core.language.builder import build, data_access
 from workflows.core.language.checks import check
 from workflows.core.language.description import NAME_LENGTH
@@ -70,7 +70,12 @@ def compile_xml(source: bytes | str, limits: Limits = DEFAULT_LIMITS, *, prove: 
     draft = build(root, report)
     forks = check(draft, limits, report)
     graph = draft.graph
-    compiled = Compiled(
+    if forks and not report.failed:
+        graph = forks.mark(graph)
+        if prove:
+            proofs.check(draft, forks, graph, limits, report)
+    return Compiled(
+        graph=None if report.failed or forks is None else graph,
         findings=report.findings(),
         text=text,
         name=graph.name[:NAME_LENGTH],
@@ -80,7 +85,6 @@ def compile_xml(source: bytes | str, limits: Limits = DEFAULT_LIMITS, *, prove: 
         category=graph.category[:NAME_LENGTH],
         data_access=data_access(graph),
     )
-    return compiled if report.failed or forks is None else replace(compiled, graph=forks.mark(graph))
 
 
 def load(text: str) -> Graph:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from workflows.core.errors import STATUS
 from workflows.core.graph import By, FieldType, GateType, NodeType, RuleType
+from workflows.core.simulation import ActType
+from workflows.core.state import Status
 
 NAME_LENGTH = 200
 
@@ -36,8 +39,6 @@ class Body(StrEnum):
     SQL = "sql"
     # Shaped by the action type.
     PAYLOAD = "payload"
-    # Kept for a later release: must be empty.
-    RESERVED = "reserved"
 
 
 @dataclass(frozen=True)
@@ -267,7 +268,60 @@ _ELEMENTS = (
             Attribute("MinApprovers", Kind.INTEGER, "How many different people must have approved.", minimum=1),
         ),
     ),
-    Element("Scenarios", "Reserved for tests of the definition. It must be empty.", body=Body.RESERVED),
+    Element(
+        "Scenarios", "Tests of the definition. One that fails blocks publishing.", children=(Child("Scenario", True),)
+    ),
+    Element(
+        "Scenario",
+        "A simulated run, and what must come of it.",
+        (
+            Attribute("Name", Kind.NAME, "What it shows.", required=True),
+            Attribute("Context", Kind.TEXT, "The values at the start, as a JSON object."),
+            Attribute("Initiator", Kind.NAME, "Who starts it. The first Person by default."),
+            Attribute("EntityId", Kind.NAME, "The id of the record that it is about."),
+            Attribute("At", Kind.NAME, "When it starts, with an offset from UTC. 2027-01-04T09:00:00Z by default."),
+            Attribute("Path", Kind.TEXT, "The keys of the nodes that it must enter, in order, separated by commas."),
+            Attribute("Open", Kind.TEXT, "The keys of the nodes at which it must wait in the end."),
+            _choice("Status", (Status.ACTIVE, Status.COMPLETED, Status.CANCELLED), "The status that it must end with."),
+            Attribute("FlowStatus", Kind.NAME, "The FlowStatus that it must end with."),
+            _choice("Refused", STATUS, "The code with which its start must be refused."),
+        ),
+        (Child("Person", True), Child("Result", True), Child("Act", True)),
+    ),
+    Element(
+        "Person",
+        "Somebody in a scenario. Without any, everybody exists, has a manager, and every role has holders.",
+        (
+            Attribute("Name", Kind.NAME, "Their username.", required=True),
+            Attribute("Roles", Kind.NAMES, "The roles that they hold."),
+            Attribute("Manager", Kind.NAME, "The Person who is their manager."),
+            Attribute("Limit", Kind.NUMBER, "Their approval limit."),
+            Attribute("Active", Kind.BOOLEAN, "False for somebody who has left."),
+        ),
+    ),
+    Element(
+        "Result",
+        "What an action returns in a scenario, where none is run.",
+        (
+            Attribute("Node", Kind.NAME, "The key of the Action node.", required=True),
+            Attribute("Value", Kind.TEXT, "The result, as JSON."),
+        ),
+    ),
+    Element(
+        "Act",
+        "One thing that happens in a scenario.",
+        (
+            _choice("Type", ActType, "What is done.", required=True),
+            Attribute("Node", Kind.NAME, "Where. Needed when several nodes are open."),
+            Attribute("By", Kind.NAME, "Who does it. The first person who may, by default."),
+            Attribute("Label", Kind.NAME, "The transition's name.", required=True, types=(ActType.TRANSITION,)),
+            Attribute("To", Kind.NAME, "Who gets the task.", True, types=(ActType.REASSIGN, ActType.ADD_APPROVER)),
+            Attribute("Duration", Kind.DURATION, "How long. Until the next timer by default.", types=(ActType.WAIT,)),
+            Attribute("Comment", Kind.TEXT, "What the person writes."),
+            Attribute("Data", Kind.TEXT, "The values that they set, as a JSON object."),
+            _choice("Refused", STATUS, "The code with which it must be refused."),
+        ),
+    ),
 )
 
 ELEMENTS: Mapping[str, Element] = {element.tag: element for element in _ELEMENTS}

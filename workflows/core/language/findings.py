@@ -1,9 +1,9 @@
 """What is wrong with a definition, and where."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from workflows.core.i18n import gettext as _
 
@@ -22,6 +22,8 @@ class Finding:
     node: str = ""
     # The position of the `<Transition>` that it is about, from 0, in document order.
     transition: int | None = None
+    # A script that shows it in the simulator.
+    example: dict[str, Any] | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.line}: {self.level}: {self.message}"
@@ -47,19 +49,21 @@ class Report:
         self._comparisons = 0
 
     def error(self, place: Place, message: str, /, **values: object) -> None:
-        if len(self._errors) == MOST_FINDINGS:
-            message, values = _("There are more errors from here on. Correct these first."), {}
-        if len(self._errors) <= MOST_FINDINGS:
-            self._errors[self._finding(place, "error", message, values)] = None
+        self.add(place, "error", message % {name: _short(value) for name, value in values.items()})
 
     def warning(self, place: Place, message: str, /, **values: object) -> None:
-        if len(self._warnings) < MOST_FINDINGS:
-            self._warnings[self._finding(place, "warning", message, values)] = None
+        self.add(place, "warning", message % {name: _short(value) for name, value in values.items()})
 
-    @staticmethod
-    def _finding(place: Place, level: Literal["error", "warning"], message: str, values: dict[str, object]) -> Finding:
-        text = message % {name: _short(value) for name, value in values.items()}
-        return Finding(place.line, level, text.strip(), place.node, place.transition)
+    def add(
+        self, place: Place, level: Literal["error", "warning"], message: str, example: dict[str, Any] | None = None
+    ) -> None:
+        """For a message that is complete."""
+        found = self._errors if level == "error" else self._warnings
+        if level == "error" and len(found) == MOST_FINDINGS:
+            message, example = _("There are more errors from here on. Correct these first."), None
+        elif len(found) >= MOST_FINDINGS:
+            return
+        found[Finding(place.line, level, message.strip(), place.node, place.transition, example)] = None
 
     def hint(self, name: str, known: Collection[str]) -> str:
         """A sentence that offers the nearest known name, or all of them when they are few and none is near."""

@@ -5,14 +5,14 @@ The Fork and the Join themselves belong to the region around it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from workflows.core.graph import Edge, Graph, NodeType
 from workflows.core.i18n import gettext as _
 from workflows.core.language.builder import Draft
 from workflows.core.language.findings import Report
-from workflows.core.language.walks import Dominators, reach
+from workflows.core.walks import Dominators, reach
 
 # Showing the way round a Fork takes a search of the whole graph.
 _MOST_DETOURS = 20
@@ -24,6 +24,13 @@ class Region:
     join: str
     # The edges that stay in the region or enter its Join, by source. An inner region counts as its Fork.
     links: defaultdict[str, list[Edge]] = field(default_factory=lambda: defaultdict(list))
+
+    def leading_to_join(self, passable: Callable[[Edge], bool]) -> Collection[str]:
+        before = defaultdict(list)
+        for source, edges in self.links.items():
+            for edge in filter(passable, edges):
+                before[edge.target].append(source)
+        return reach([self.join], before.__getitem__)
 
 
 @dataclass(slots=True)
@@ -58,12 +65,7 @@ class Forks:
         """The Joins that no run passes without one of `stops`, since a branch that is always taken must enter one."""
         blocked, held = set(stops), set()
         for region in self.regions.values():
-            before = defaultdict(list)
-            for source, edges in region.links.items():
-                for edge in edges:
-                    if edge.source not in blocked:
-                        before[edge.target].append(source)
-            free = reach([region.join], before.__getitem__)
+            free = region.leading_to_join(lambda edge: edge.source not in blocked)
             if any(edge.guard is None and edge.target not in free for edge in graph.nodes[region.fork].edges):
                 blocked.add(region.join)
                 held.add(region.join)

@@ -35,7 +35,7 @@ class Item:
     given: dict[str, str] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     children: list[Item] = field(default_factory=list)
-    # For the elements whose body is not part of the language: Sql, Payload and Scenarios.
+    # For the elements whose body is not part of the language: Sql and Payload.
     body: Payload | None = None
 
     def get(self, name: str, default: Any = None) -> Any:

@@ -1,7 +1,6 @@
 """The steps that follow if everybody approves, as far as that can be known now."""
 
 from collections.abc import Collection, Iterable
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
@@ -13,6 +12,7 @@ from workflows.core.graph import By, Edge, GateType, Graph, Node
 from workflows.core.i18n import gettext as _
 from workflows.core.machine import Turn, flow, gates, incidents, lifecycle, moves, values, visits
 from workflows.core.machine.turn import Token
+from workflows.core.simulation.run import copy_of
 from workflows.core.simulation.world import DryWorld
 from workflows.core.state import OPEN, Person, Status, Task, TaskStatus, Visit
 
@@ -131,7 +131,7 @@ class _Walk:
         world = given.world
         assert isinstance(world, DryWorld)
         self.turn = turn = _Foresight(
-            given.graph, deepcopy(given.state), given.context, world, given.now, given.actor, given.actor_name
+            given.graph, copy_of(given.state), given.context, world, given.now, given.actor, given.actor_name
         )
         turn.limits = given.limits
         self.route = Route(steps=[], stops=[], end=None)

@@ -54,10 +54,9 @@ class StandIns:
         return {text: Person(text, text) for text in references if text}
 
     def profiles(self, users: Collection[UserId]) -> Mapping[UserId, Profile]:
-        return {user: self._profile(str(user)) for user in users}
+        return {user: self.profile(str(user)) for user in users}
 
-    @staticmethod
-    def _profile(name: str) -> Profile:
+    def profile(self, name: str) -> Profile:
         role, mark, number = name.rpartition(" #")
         roles = frozenset([role] if mark and number.isdigit() and not name.startswith(_BOSS) else [])
         return Profile(Person(name, name), True, roles, _BOSS + name, Decimal(10**64 - 1))

@@ -1,10 +1,12 @@
 """An instance that lives in memory, with a clock that moves only when it is told to."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, NamedTuple
+
+import msgspec
 
 from workflows.core import commands, machine
 from workflows.core.errors import Refused
@@ -14,14 +16,21 @@ from workflows.core.graph import Graph, Node
 from workflows.core.i18n import gettext as _
 from workflows.core.limits import DEFAULT_LIMITS, Limits
 from workflows.core.machine import Turn
-from workflows.core.simulation.world import DryWorld
+from workflows.core.simulation.world import DryWorld, needs_result
 from workflows.core.state import Origin, State, Status, Visit
 from workflows.core.world import Profile
 
-# A run may record this many times the events of one call's automatic steps.
-_CALLS = 50
 # Past so many reminders in one wait, the rest are sent as one, as after an outage.
 _MOST_REMINDERS = 20
+
+
+def most_events(limits: Limits) -> int:
+    return 50 * limits.automatic_steps
+
+
+def copy_of(state: State) -> State:
+    kept = (datetime, Decimal)
+    return msgspec.convert(msgspec.to_builtins(state, builtin_types=kept), State)
 
 
 class Verdict(NamedTuple):
@@ -59,6 +68,10 @@ class DryRun:
         self.context: dict[str, Any] = {}
         self.history: list[Happening] = []
         self.verdicts: list[Verdict] = []
+        # Counted in events. Those of refused calls count too, and so does the size of a large gate.
+        self.effort = 0
+        # The last call that was refused, as far as it had got.
+        self.failed: _Watched | None = None
 
     @property
     def events(self) -> list[Event]:
@@ -76,15 +89,17 @@ class DryRun:
 
     def apply(self, actor: Profile | None, command: commands.Command) -> Turn:
         """One call. A refused one leaves everything as it was."""
-        if len(self.history) > (most := _CALLS * self.limits.automatic_steps):
+        if self.effort > (most := most_events(self.limits)):
             raise Refused("too_large", _("A simulated run may record at most {limit} events.").format(limit=most))
         turn, record = self.look(actor), self.world.record
-        turn.state = deepcopy(self.state)
+        turn.state = copy_of(self.state)
         try:
             machine.step(turn, command)
         except Refused:
-            self.world.record = record
+            self.world.record, self.failed = record, turn
             raise
+        finally:
+            self.effort += max(1, len(turn.events)) + sum(len(visit.tasks) for visit in self.state.visits) // 20
         if turn.events:
             # The store takes one number for each entry that it writes.
             turn.next_number()
@@ -114,6 +129,11 @@ class DryRun:
         if action := self.graph.nodes[visit.node].action:
             return not action.save_as or visit.node in self.world.results
         return visit.due_at is not None and visit.due_at <= self.now
+
+    def problems(self, visit: Visit) -> list[str]:
+        """Why a visit will not move on by itself, or by its people."""
+        unrun = [needs_result(visit.node)] if visit.job and self.graph.nodes[visit.node].action else []
+        return [*dict.fromkeys(incident.message for incident in visit.incidents), *unrun]
 
     @property
     def timers(self) -> Mapping[str, datetime]:

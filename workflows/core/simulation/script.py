@@ -35,6 +35,7 @@ class ActType(StrEnum):
     TRANSITION = "Transition"
     WAIT = "Wait"
     REASSIGN = "Reassign"
+    ADD_APPROVER = "AddApprover"
     UPDATE = "Update"
     CANCEL = "Cancel"
 
@@ -44,7 +45,7 @@ class _Plain(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
 
 
 class Act(_Plain, frozen=True, kw_only=True):
-    """Without `by`, the first person who may does it; for Reassign, Update and Cancel, an administrator."""
+    """Without `by`, the first person who may does it; from Reassign on, an administrator."""
 
     type: ActType
     by: str = ""
@@ -54,7 +55,7 @@ class Act(_Plain, frozen=True, kw_only=True):
     data: dict[str, Any] = {}
     # For Wait. Without it, the wait lasts until the deadline or delay of `node`, else until the next one.
     duration: str = ""
-    # For Reassign: who gets the first pending task.
+    # Who gets the first pending task by Reassign, or a new one by AddApprover.
     to: str = ""
     # The code with which the act is expected to be refused.
     refused: str = ""
@@ -129,6 +130,24 @@ def play(graph: Graph, script: Script, world: DryWorld | None = None, limits: Li
             raise
         played.refusal = refusal
     return played
+
+
+def portable(script: Script, world: DryWorld) -> Script:
+    """The script with the people and the looked-up rows that playing it met, so that it needs no database."""
+    profiles = world.directory.profiles(list(world.met))
+    people = tuple(
+        Member(
+            name=each.person.username,
+            roles=tuple(sorted(each.roles)),
+            manager=profiles[each.manager].person.username if each.manager in profiles and each.manager else "",
+            limit=each.limit,
+            active=each.active,
+        )
+        for user in world.met
+        if (each := profiles.get(user))
+    )
+    results = {**world.looked_up, **script.results}
+    return msgspec.structs.replace(script, initiator=people[0].name, people=people, results=results)
 
 
 def _invalid(detail: str) -> Refused:
@@ -213,7 +232,7 @@ def _end_of(run: DryRun, act: Act) -> datetime:
 
 def _node_of(run: DryRun, act: Act) -> str:
     """The one open node that the act can mean. The engine finds that of a transition itself."""
-    if act.type not in (ActType.APPROVE, ActType.REJECT, ActType.REASSIGN):
+    if act.type in (ActType.TRANSITION, ActType.UPDATE, ActType.CANCEL):
         return ""
     any_task = act.type is ActType.REASSIGN
     nodes = [visit.node for visit in run.state.visits if visit.tasks and (any_task or run.graph.nodes[visit.node].gate)]
@@ -232,6 +251,8 @@ def _command(run: DryRun, act: Act) -> commands.Command:
             return commands.Update(data=act.data, reason=act.comment)
         case ActType.CANCEL:
             return commands.Cancel(reason=act.comment)
+        case ActType.ADD_APPROVER:
+            return commands.AddApprover(approver=act.to, node=act.node, reason=act.comment)
         case ActType.REASSIGN:
             tasks = (task for visit in run.state.visits if visit.node == act.node for task in visit.tasks)
             if (task := next((task for task in tasks if task.status is TaskStatus.PENDING), None)) is None:
@@ -258,7 +279,7 @@ def candidates(run: DryRun, visit: Visit, spare: int = 1) -> Iterator[Profile]:
 
 
 def _volunteer(run: DryRun, act: Act) -> Profile | None:
-    if act.type in (ActType.REASSIGN, ActType.UPDATE, ActType.CANCEL):
+    if act.type not in (ActType.APPROVE, ActType.REJECT, ActType.TRANSITION):
         return None
     name, seated = act.label.casefold(), None
     for visit in run.state.visits:

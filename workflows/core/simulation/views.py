@@ -10,7 +10,6 @@ from workflows.core.machine import moves
 from workflows.core.simulation.forecast import forecast, step_of
 from workflows.core.simulation.run import DryRun
 from workflows.core.simulation.script import DEFAULT_START, Played, candidates
-from workflows.core.simulation.world import needs_result
 from workflows.core.state import Visit
 
 # Of a role's holders, about so many are offered as actors. Any other may still be named in an act.
@@ -63,8 +62,7 @@ def plain(part: msgspec.Struct) -> dict[str, Any]:
 def _open(run: DryRun, visit: Visit) -> dict[str, Any]:
     node = run.graph.nodes[visit.node]
     step = step_of(run.graph, visit, current=True)
-    if node.action and visit.job:
-        step["problems"].append(needs_result(node.key))
+    step["problems"] = run.problems(visit)
     actors = []
     for profile in candidates(run, visit, _SHOWN_HOLDERS):
         choices = [

@@ -1,15 +1,16 @@
 """Ways round an approval: a later step that falls to the requester, and values that change once they are approved."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from workflows.core.analysis import paths_read
 from workflows.core.graph import Edge, Graph, NodeType, RuleType
 from workflows.core.i18n import gettext as _
 from workflows.core.language import payloads
 from workflows.core.language.builder import Draft
 from workflows.core.language.findings import Place, Report
 from workflows.core.language.forks import Forks
-from workflows.core.language.walks import reach, reverse
+from workflows.core.walks import reach, reverse
 
 
 def check(draft: Draft, forks: Forks, report: Report) -> None:
@@ -20,18 +21,39 @@ def check(draft: Draft, forks: Forks, report: Report) -> None:
             'initiator is meant, <Assignment Type="Initiator"/>.'
         )
         report.error(draft.items[key].place, message, key=key)
+
+
+def late_changes(draft: Draft, forks: Forks) -> Iterator[tuple[Edge, str, Place]]:
+    """The changes to a start field after an approval from which a path leads to an End without entering an Approval."""
+    graph = draft.graph
     if not (changes := list(_changes(draft))):
         return
-    approved, unreviewed = _after_approval(graph, forks), _ending_unreviewed(graph, forks)
-    exposed, delayed = _beside_a_way_out(graph, forks, unreviewed), _short_of_approval(graph)
+    approved, ending = _after_approval(graph, forks), _ending_unreviewed(graph, forks)
+    exposed = _beside_a_way_out(graph, forks, {key for key, behind_gate in ending if not behind_gate})
+    delayed, asking = _short_of_approval(graph), _asking_again(graph, forks)
     for edge, name, place in changes:
-        overtaken = edge.target in delayed and forks.anchor(edge) in exposed
-        if edge.source in approved and (edge.target in unreviewed or overtaken):
-            message = _(
-                'The start field "%(name)s" can change here after an approval, and the request can then end without '
-                'another. Lead back to an Approval, or declare the field with AtStart="false" if it needs none.'
-            )
-            report.error(place, message, name=name)
+        anchor = forks.anchor(edge)
+        overtaken = edge.target in delayed and anchor in exposed
+        behind_gate = anchor in forks.owner and bool(asking[forks.owner[anchor]] - {forks.branch[anchor]})
+        if edge.source in approved and ((edge.target, behind_gate) in ending or overtaken):
+            yield edge, name, place
+
+
+def _asking_again(graph: Graph, forks: Forks) -> dict[str, set[str]]:
+    """For each Fork, the branches that are always taken and get to the Join only by a vote of approval.
+
+    A change beside one finds its gate still to come, or opens it again.
+    """
+
+    def passes_unapproved(edge: Edge) -> bool:
+        gate = graph.nodes[edge.source].gate
+        return gate is None or gate.skip_when_empty or edge.name != gate.on_approve
+
+    found = {}
+    for fork, region in forks.regions.items():
+        free = region.leading_to_join(passes_unapproved)
+        found[fork] = {e.target for e in graph.nodes[fork].edges if e.guard is None and e.target not in free}
+    return found
 
 
 def _left_to_initiator(graph: Graph, forks: Forks) -> list[str]:
@@ -56,9 +78,32 @@ def _left_to_initiator(graph: Graph, forks: Forks) -> list[str]:
     return [key for key in inheriting if (key, True, True) in states]
 
 
+def _requested_keys(graph: Graph) -> frozenset[str]:
+    """The start fields among the keys that a SetVariables sets.
+
+    Without `<Fields>`, a key is the workflow's own unless it is bound, edited, or read before anything has set it.
+    """
+    nodes = graph.nodes
+    set_at = {key: {name for name, _line in payloads.set_keys(node.action)} for key, node in nodes.items()}
+    keys = {name for names in set_at.values() for name in names if graph.is_start_field(name)}
+    if graph.fields is not None or not keys:
+        return frozenset(keys)
+    given = {name for node in nodes.values() for edge in node.edges for name in edge.edits}
+    given.update(graph.binding.fields if graph.binding else ())
+    read = {key: {path.root for path in paths_read(node)} for key, node in nodes.items()}
+
+    def read_first(name: str) -> bool:
+        unset = reach([graph.start], lambda key: () if name in set_at[key] else (e.target for e in nodes[key].edges))
+        return any(name in read[key] for key in unset)
+
+    ever_read = frozenset().union(*read.values())
+    return frozenset(name for name in keys if name in given or (name in ever_read and read_first(name)))
+
+
 def _changes(draft: Draft) -> Iterator[tuple[Edge, str, Place]]:
     """Each edge that is taken just after a start field changes, with the field and the place that changes it."""
     graph = draft.graph
+    requested = _requested_keys(graph)
     for node in graph.nodes.values():
         votes = (node.gate.on_approve, node.gate.on_reject) if node.gate else ()
         for edge in node.edges:
@@ -66,7 +111,7 @@ def _changes(draft: Draft) -> Iterator[tuple[Edge, str, Place]]:
             if edge.name not in votes and (name := next(filter(graph.is_start_field, edge.edits), "")):
                 yield edge, name, draft.place(edge)
         for name, line in payloads.set_keys(node.action):
-            if node.edges and graph.fields and graph.is_start_field(name):
+            if node.edges and name in requested:
                 yield node.edges[0], name, Place(line, node.key)
 
 
@@ -87,8 +132,8 @@ def _after_approval(graph: Graph, forks: Forks) -> dict[str, str]:
     return reach((edge.target for edge in passes + beside), lambda key: (e.target for e in graph.nodes[key].edges))
 
 
-def _ending_unreviewed(graph: Graph, forks: Forks) -> set[str]:
-    """The nodes from which a run can reach an End without entering an Approval."""
+def _ending_unreviewed(graph: Graph, forks: Forks) -> Collection[tuple[str, bool]]:
+    """The nodes from which a run can reach an End without entering an Approval, each with its `behind_gate`."""
     nodes = graph.nodes
     approvals = {key for key, node in nodes.items() if node.type is NodeType.APPROVAL}
     held = forks.held_joins(graph, approvals)
@@ -107,7 +152,7 @@ def _ending_unreviewed(graph: Graph, forks: Forks) -> set[str]:
 
     states = [(key, behind_gate) for key in nodes for behind_gate in (False, True)]
     ends = (state for state in states if nodes[state[0]].type is NodeType.END)
-    return {key for key, behind_gate in reach(ends, reverse(states, following).__getitem__) if not behind_gate}
+    return reach(ends, reverse(states, following).__getitem__)
 
 
 def _beside_a_way_out(graph: Graph, forks: Forks, unreviewed: set[str]) -> set[str]:

@@ -125,6 +125,15 @@ def _actions(node: Node, graph: Graph, spellings: dict[str, str], report: Report
             elif name in seen:
                 report.error(place, _('This action sets "%(name)s" twice. Keep one.'), name=name)
             seen.add(name)
+    for name, line in payloads.set_keys(node.action):
+        if is_built_in(name):
+            continue
+        if name in graph.saved_keys:
+            message = _('"%(name)s" keeps the result of an action, and cannot be set as well. Choose another key.')
+            report.error(Place(line, node.key), message, name=name)
+        elif graph.fields is not None and name not in graph.fields and spellings[name.casefold()] == name:
+            message = _('There is no field "%(name)s" to set. Declare it in <Fields>, with AtStart="false".')
+            report.error(Place(line, node.key), message, name=name)
     if node.action and node.action.save_as:
         place, declared = Place(node.line, node.key), actions.find(node.action.type)
         if node.action.save_as in (graph.fields or ()):
@@ -170,5 +179,3 @@ def _policies(draft: Draft, report: Report) -> None:
         must_be_approvals(item, "Requires", draft.graph, report)
         if not item.given.keys() & {"Requires", "MinApprovers"}:
             report.error(item.place, _("This policy demands nothing. Give it Requires, MinApprovers or both."))
-        message = _('The policy "%(name)s" is not checked: this release does not prove policies. Review it yourself.')
-        report.warning(item.place, message, name=name)

@@ -5,7 +5,7 @@ from workflows.core.i18n import gettext as _
 from workflows.core.language.builder import MANUAL, Draft
 from workflows.core.language.findings import Report
 from workflows.core.language.forks import Forks
-from workflows.core.language.walks import depth_first, reach, reverse
+from workflows.core.walks import depth_first, reach, reverse
 
 
 def check(draft: Draft, forks: Forks, report: Report) -> None:

@@ -120,11 +120,6 @@ def _sql(item: Item, report: Report) -> None:
         report.error(item.place, _("<%(tag)s> holds no elements. Wrap markup in <![CDATA[ … ]]>."), tag=item.tag)
 
 
-def _scenarios(item: Item, report: Report) -> None:
-    if item.body and (item.body.children or item.body.text):
-        report.error(item.place, _("Scenarios are not supported yet. Remove them, or put them in a comment."))
-
-
 _FURTHER: dict[str, Callable[[Item, Report], None]] = {
     "Workflow": _workflow,
     "Field": lambda item, report: _only_with(item, ("Message",), "Check", report),
@@ -133,5 +128,4 @@ _FURTHER: dict[str, Callable[[Item, Report], None]] = {
     "Trigger": _trigger,
     "Sla": lambda item, report: _positive(item, ("Duration", "RemindAfter", "RemindEvery"), report),
     "Sql": _sql,
-    "Scenarios": _scenarios,
 }

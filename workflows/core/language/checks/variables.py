@@ -6,19 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 
 from workflows.core import recipients, sql, templates
 from workflows.core.actions import Content
+from workflows.core.analysis import atoms
 from workflows.core.expressions import (
-    And,
     Compare,
     Condition,
     Contains,
     Expression,
-    In,
     Literal,
-    Not,
     Operand,
-    Or,
     Path,
     parse_path,
+    to_moment,
     to_number,
 )
 from workflows.core.graph import BUILT_INS, Field, FieldType
@@ -57,18 +55,12 @@ def check(draft: Draft, report: Report) -> None:
 
 def _equalities(condition: Condition) -> Iterator[tuple[Operand, Operand, bool]]:
     """Each two operands that are compared for equality, and whether that is so only if the first is a list."""
-    match condition:
-        case Not(inner):
-            yield from _equalities(inner)
-        case And(parts) | Or(parts):
-            for part in parts:
-                yield from _equalities(part)
-        case Compare("==", left, right):
-            yield from ((left, right, False), (right, left, False))
-        case In(operand, options):
-            yield from ((operand, option, False) for option in options)
-        case Contains(whole, member):
-            yield whole, member, True
+    for atom in atoms(condition):
+        match atom:
+            case Compare("==", left, right):
+                yield from ((left, right, False), (right, left, False))
+            case Contains(whole, member):
+                yield whole, member, True
 
 
 class _Scope:
@@ -91,6 +83,7 @@ class _Scope:
             if isinstance(value, Expression):
                 self.paths(value.paths, item.place)
                 self._choices(value, item.place)
+                self._orders(value, item.place)
             elif isinstance(value, Path):
                 self.paths([value], item.place)
             elif name in ("Fallback", "EscalateTo"):
@@ -135,6 +128,16 @@ class _Scope:
                     name=path,
                     hint=self.report.hint(str(other.value), field.options) if other.value else _("Use IS NULL."),
                 )
+
+    def _orders(self, expression: Expression, place: Place) -> None:
+        for atom in atoms(expression.tree):
+            for side in (atom.left, atom.right) if isinstance(atom, Compare) and atom.operator != "==" else ():
+                if isinstance(side, Literal) and to_number(side.value) is None and to_moment(side.value) is None:
+                    message = _(
+                        '"%(value)s" is neither a number nor a date such as 2027-03-31, so nothing is above or below '
+                        "it. Correct it, or compare with == or IN."
+                    )
+                    self.report.error(place, message, value=side.value)
 
     def _offers(self, field: Field, literal: Literal) -> bool:
         if id(field) not in self._options:

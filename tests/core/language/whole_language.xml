@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Uses what the other samples leave out. -->
+<!-- Uses what the examples leave out. -->
 <Workflow Name="Invoice" Slug="invoice" Label="Facture à payer" EntityType="Invoice" AllowConcurrent="TRUE"
           xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="signoff.xsd">
   <Transitions>
@@ -39,7 +39,7 @@
   </Nodes>
   <Fields>
     <Field Name="total" Type="Decimal" Min="0" Max="1000000" Check="@total == SUM(@lines.amount)" Message="Add up."/>
-    <Field Name="account" AtStart="false" Help="Filled in by the approver"/>
+    <Field Name="account" AtStart="false" Help="Filled in by the approver"/><Field Name="summary" AtStart="false"/>
     <Field Name="lines" Type="List" Min="1">
       <Field Name="centre"/>
       <Field Name="kind" Type="Choice" Options="Goods, Services"/>

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T", bound=Hashable)
 
@@ -27,10 +27,10 @@ def reverse(keys: Iterable[T], after: Callable[[T], Iterable[T]]) -> defaultdict
     return before
 
 
-def depth_first(roots: Iterable[str], after: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str, str]]:
+def depth_first(roots: Iterable[T], after: Mapping[T, Sequence[T]]) -> Iterator[tuple[str, Any, T]]:
     """Yields (event, from, to). The events: "enter" and "leave" `to`, and "loop" for an edge that closes a cycle."""
-    is_open: dict[str, bool] = {}
-    stack = [("", iter(roots))]
+    is_open: dict[T, bool] = {}
+    stack: list[tuple[Any, Iterator[T]]] = [("", iter(roots))]
     while stack:
         current, rest = stack[-1]
         following = next(rest, None)
