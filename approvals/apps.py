@@ -6,3 +6,11 @@ class ApprovalsConfig(AppConfig):
     label = "signoff_approvals"
     verbose_name = "Approvals"
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from approvals.accounts import passwords, preferences, sessions  # noqa: F401 - two of them register jobs.
+        from approvals.links import addresses
+        from notifications import hooks
+
+        hooks.locale_of = preferences.locale_of
+        hooks.task_links = addresses.task_links

@@ -1,6 +1,8 @@
 """Settings of the stand-alone product, from the environment. docs/configuration.md lists the variables."""
 
 import os
+from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,6 +20,12 @@ env = environ.Env()
 def _text(name: str, default: str = "") -> str:
     """An empty variable counts as not set."""
     return os.environ.get(name, "").strip() or default
+
+
+def _one_of(name: str, default: str, *others: str) -> str:
+    if (value := _text(name, default).lower()) not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}: not {value!r}")
+    return value
 
 
 def _url(name: str, *schemes: str) -> str:
@@ -73,6 +81,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
     "django_celery_beat",
     "guardian",
     "rest_framework",
@@ -84,13 +93,17 @@ MIDDLEWARE = [
     "config.server.health.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "config.server.security.middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "approvals.accounts.preferences.middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _address["SESSION_COOKIE_SECURE"] else 0
 
 ROOT_URLCONF = "config.urls"
 
@@ -129,10 +142,61 @@ def _database(url: str) -> dict[str, Any]:
 DATABASES = {"default": _database(_url("DATABASE_URL", "postgres", "postgresql", "sqlite"))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "guardian.backends.ObjectPermissionBackend"]
+AUTHENTICATION_BACKENDS = [
+    "config.server.security.Throttle",
+    "django.contrib.auth.backends.ModelBackend",
+    "guardian.backends.ObjectPermissionBackend",
+]
 ANONYMOUS_USER_NAME = None
 LOGIN_URL = LOGOUT_REDIRECT_URL = "signoff:login"
 LOGIN_REDIRECT_URL = "signoff:inbox"
+_VALIDATORS = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": f"{_VALIDATORS}.UserAttributeSimilarityValidator"},
+    {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
+    {"NAME": f"{_VALIDATORS}.NumericPasswordValidator"},
+]
+
+# By username and address together, and never prolonged, so that nobody can lock another person out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_CLIENT_IP_CALLABLE = "config.server.security.client_address"
+AXES_LOCKOUT_TEMPLATE = "signoff/accounts/locked.html"
+# django-axes keeps the rest of a failed form.
+AXES_SENSITIVE_PARAMETERS = ["username", "next", "old_password", "new_password1", "new_password2"]
+AXES_DISABLE_ACCESS_LOG = True
+# Its screens know nothing of companies.
+AXES_ENABLE_ADMIN = False
+
+
+def _oidc() -> dict[str, Any]:
+    if not (issuer := _url("SIGNOFF_OIDC_ISSUER", "https", "http")):
+        return {}
+    if urlsplit(issuer).scheme == "http" and urlsplit(issuer).hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured("SIGNOFF_OIDC_ISSUER must start with https://, unless it is on this machine")
+    if not _text("SIGNOFF_OIDC_CLIENT_ID"):
+        raise ImproperlyConfigured("SIGNOFF_OIDC_CLIENT_ID must be set along with SIGNOFF_OIDC_ISSUER")
+    if not find_spec("authlib"):
+        raise ImproperlyConfigured("SIGNOFF_OIDC_ISSUER needs an extra: pip install 'signoff[oidc]'")
+    names = ("client_id", "client_secret", "name", "new_accounts_in")
+    trusted = _one_of("SIGNOFF_OIDC_TRUST_EMAIL", "false", "true") == "true"
+    return {"issuer": issuer, "trust_email": trusted} | {name: _text(f"SIGNOFF_OIDC_{name.upper()}") for name in names}
+
+
+SIGNOFF_OIDC = _oidc()
+
+_link_hours = _text("SIGNOFF_SIGNED_LINK_HOURS", "0")
+if _link_hours not in map(str, range(721)):
+    raise ImproperlyConfigured(f"SIGNOFF_SIGNED_LINK_HOURS must be a whole number from 0 to 720: not {_link_hours!r}")
+SIGNOFF_SIGNED_LINK_HOURS = int(_link_hours)
+
+LANGUAGES = [("en", "English"), ("nl", "Dutch")]
+LANGUAGE_CODE = _one_of("LANGUAGE_CODE", *dict(LANGUAGES))
+LOCALE_PATHS = [ASSETS / "locale"]
 
 USE_TZ = True
 TIME_ZONE = _text("TIME_ZONE", "UTC")

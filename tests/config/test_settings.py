@@ -20,6 +20,7 @@ def test_the_defaults_need_nothing_installed(signoff):
     assert found["DATABASES"]["default"]["NAME"] == str(signoff.folder / "data" / "signoff.sqlite3")
     assert found["CELERY_BROKER_URL"] == "memory://localhost"
     assert not (found["DEBUG"] or found["SIGNOFF_EMAIL_CONFIGURED"] or found["SESSION_COOKIE_SECURE"])
+    assert not (found["SIGNOFF_OIDC"] or found["SIGNOFF_SIGNED_LINK_HOURS"] or found["SECURE_HSTS_SECONDS"])
     assert found["SECRET_KEY"] == read_settings(signoff)["SECRET_KEY"]
 
 
@@ -59,3 +60,26 @@ def test_racers_agree_on_one_private_key(tmp_path):
     [file] = tmp_path.iterdir()
     assert len(key) >= 50
     assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_single_sign_on_and_signed_links_are_switched_on_by_the_environment(signoff):
+    sso = {"ISSUER": "https://id.example.com", "CLIENT_ID": "signoff", "TRUST_EMAIL": "True"}
+    env = {f"SIGNOFF_OIDC_{name}": value for name, value in sso.items()}
+    found = read_settings(signoff, **env, SIGNOFF_SIGNED_LINK_HOURS="72", LANGUAGE_CODE="NL")
+    assert found["SIGNOFF_OIDC"].items() >= {"client_id": "signoff", "trust_email": True, "new_accounts_in": ""}.items()
+    assert (found["SIGNOFF_SIGNED_LINK_HOURS"], found["LANGUAGE_CODE"]) == (72, "nl")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("SIGNOFF_OIDC_ISSUER", "http://id.example.com", "must start with https"),
+        ("SIGNOFF_OIDC_ISSUER", "https://id.example.com", "SIGNOFF_OIDC_CLIENT_ID must be set"),
+        ("SIGNOFF_SIGNED_LINK_HOURS", "yes", "from 0 to 720"),
+        ("LANGUAGE_CODE", "xx", "one of en, nl"),
+    ],
+)
+def test_a_wrong_account_setting_is_named(signoff, name, value, words):
+    result = signoff.run("check", **{name: value})
+    assert result.returncode == 1
+    assert words in result.stderr
