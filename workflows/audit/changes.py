@@ -8,7 +8,7 @@ from workflows.core import jsontext
 
 def record(type: str, subject: str, *, company_id: int | None, user: Any, **detail: Any) -> Change:
     """`user` is None for a command or host code."""
-    actor = user.get_username() if user else ""
+    actor = {"actor": user.get_username(), "actor_key": str(user.pk)} if user else {}
     return Change.objects.create(
-        type=type, subject=subject, company_id=company_id, actor=actor, detail=jsontext.dumps(detail)
+        type=type, subject=subject, company_id=company_id, detail=jsontext.dumps(detail), **actor
     )

@@ -3,7 +3,7 @@
 An entry's `body` is JSON with the call's time, its actor's key and the facts of its events. Whatever is personal lies
 apart, in `personal`: each name under `user:<key>`, and the command, comments and values under `content`. Each part there
 is `[salt, value]`, and the body holds only its SHA-256. The entry's hash covers the previous hash, the instance's id
-and the body. So a part can be erased and the chain still verifies, while a part that is altered does not.
+and the body. So a part can be erased and the chain still verifies; `erasures.py` tells that from tampering.
 """
 
 import os
@@ -12,9 +12,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import msgspec
+from django.utils.translation import gettext as _
 
+from workflows.audit import erasures, keys
 from workflows.audit.models import Entry
 from workflows.core import jsontext
 from workflows.core.events import Event
@@ -23,8 +26,6 @@ from workflows.core.state import Person
 FORMAT = 1
 ERASED = "(erased)"
 
-_split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-
 
 class Head(NamedTuple):
     """The end of an instance's chain, kept on the instance."""
@@ -32,6 +33,17 @@ class Head(NamedTuple):
     entries: int = 0
     events: int = 0
     hash: str = ""
+
+
+class Stored(NamedTuple):
+    """An entry's columns, for work on more entries than it pays to make models of."""
+
+    id: int
+    instance_id: UUID
+    number: int
+    body: str
+    personal: str
+    hash: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,14 +102,14 @@ def seal(
     )
 
 
-def events_of(entry: Entry) -> Iterator[AuditEvent]:
+def events_of(entry: Entry | Stored) -> Iterator[AuditEvent]:
     body = jsontext.loads(entry.body)
     personal = {key: value for key, (_salt, value) in jsontext.loads(entry.personal).items()}
     contents = personal.get("content", {}).get("events", {})
     at = datetime.fromisoformat(body["at"])
     for index, fact in enumerate(body["events"]):
-        keys = fact.pop("people", {}) | ({} if body["actor"] is None else {"actor": body["actor"]})
-        data = fact | contents.get(str(index), {}) | {n: personal.get(f"user:{k}", ERASED) for n, k in keys.items()}
+        people = fact.pop("people", {}) | ({} if body["actor"] is None else {"actor": body["actor"]})
+        data = fact | contents.get(str(index), {}) | {n: personal.get(f"user:{k}", ERASED) for n, k in people.items()}
         yield AuditEvent(
             seq=body["seq"] + index,
             type=data.pop("type"),
@@ -107,7 +119,7 @@ def events_of(entry: Entry) -> Iterator[AuditEvent]:
             decision=data.pop("decision", None),
             comment=data.pop("comment", ""),
             data=data,
-            keys=keys,
+            keys=people,
         )
 
 
@@ -119,15 +131,25 @@ def read(instance_id: Any) -> list[AuditEvent]:
     return [event for entry in entries(instance_id) for event in events_of(entry)]
 
 
-def verify(instance_id: str, head: Head) -> str | None:
-    """What is wrong with an instance's chain, if anything. It cannot see a chain that was rewritten as a whole."""
-    last = ""
-    for entry in entries(instance_id):
+def stored(rows: Any) -> Iterator[Stored]:
+    """Streams a queryset of entries, instance by instance."""
+    columns = rows.order_by("instance_id", "number").values_list(*Stored._fields)
+    return map(Stored._make, columns.iterator(chunk_size=100))
+
+
+def chain_fault(instance_id: str, head: Head, chain: Iterable[Entry | Stored], trusted: keys.Keys) -> str | None:
+    """What is wrong with an instance's chain, if anything. Only checkpoints show one that was rewritten as a whole."""
+    last, count = "", 0
+    for count, entry in enumerate(chain, 1):
         last = link(last, instance_id, entry.body.encode())
-        if last != entry.hash:
-            return f"Entry {entry.number} does not follow from the one before it."
-        digests = jsontext.loads(entry.body)["digests"]
-        for key, part in _split(entry.personal).items():
-            if sha256(part).hexdigest() != digests.get(key):
-                return f"The part {key} of entry {entry.number} has been altered."
-    return None if last == head.hash else "The last entries are missing."
+        if last != entry.hash or entry.number != count:
+            return _("Entry %d does not follow from the one before it.") % entry.number
+        if fault := erasures.entry_fault(count, last, entry.body, entry.personal, trusted):
+            return fault
+    if count < head.entries:
+        return _("The last entries are missing.")
+    return None if (count, last) == (head.entries, head.hash) else _("The request does not match its last entry.")
+
+
+def verify(instance_id: str, head: Head) -> str | None:
+    return chain_fault(instance_id, head, entries(instance_id), keys.trusted())

@@ -1,0 +1,1 @@
+"""The audit trail, evidence, exports, retention and erasure, as staff see them."""

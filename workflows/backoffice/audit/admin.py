@@ -1,0 +1,1 @@
+"""Registers the audit screens, jobs and services."""
