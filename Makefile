@@ -1,26 +1,33 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+FRONTEND = designer/frontend
 
-.PHONY: run test lint format constraints
+.PHONY: run test lint format designer messages bench chaos constraints
 
 run: $(VENV)/.run
 	$(BIN)/signoff serve --demo $(ARGS)
 
-test: $(VENV)/.dev
+# Without npm, the tests that need axe-core are skipped.
+test: $(VENV)/.dev $(if $(shell command -v npm),$(FRONTEND)/node_modules/.package-lock.json)
 	$(BIN)/pytest -n 2 $(ARGS)
 	$(BIN)/pytest -n 2 --database=postgresql $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev $(FRONTEND)/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+	npm --prefix $(FRONTEND) run --silent check
 
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# The bundle is committed, so that installing needs no Node.
+designer: $(FRONTEND)/node_modules/.package-lock.json
+	npm --prefix $(FRONTEND) run --silent build
 
 # Pins what pyproject.toml asks for, in a new environment. Existing pins stay: delete a line to upgrade that package.
 constraints:
@@ -28,6 +35,9 @@ constraints:
 	$(PYTHON) -m venv "$$env"; \
 	"$$env/bin/pip" install --quiet -c constraints.txt -e '.[dev]'; \
 	"$$env/bin/pip" freeze --exclude-editable > constraints.txt
+
+$(FRONTEND)/node_modules/.package-lock.json: $(FRONTEND)/package-lock.json
+	npm --prefix $(FRONTEND) ci --no-audit --no-fund
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Signoff needs Python 3.11 or newer: set PYTHON=")'

@@ -4,7 +4,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import programs
 
-pytest_plugins = [f"tests.support.{name}" for name in ("servers", "browsers", "processes", "world", "races")]
+_FIXTURES = ("servers", "browsers", "processes", "world", "races", "supplier")
+pytest_plugins = [f"tests.support.{name}" for name in _FIXTURES]
 
 settings.register_profile(
     "signoff", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

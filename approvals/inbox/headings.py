@@ -1,6 +1,6 @@
 """What a request is called in a list, a heading or a message."""
 
-from approvals.requests import display
+from workflows.runtime import display
 from workflows.runtime.models import Instance
 
 

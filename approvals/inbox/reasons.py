@@ -8,13 +8,12 @@ from django.utils.translation import gettext as _
 
 from approvals.inbox import headings
 from approvals.inbox.trail import Trail
-from approvals.requests import display
 from workflows.core.events import EventType
 from workflows.core.expressions import Expression, Path
 from workflows.core.graph import Graph, Rule, RuleType
 from workflows.core.state import Task, Visit
 from workflows.engine import Choice
-from workflows.runtime import ids, timeline
+from workflows.runtime import display, ids, timeline
 from workflows.runtime.models import Instance
 
 # Quoted text is matched too, so that it is left as it is.

@@ -10,12 +10,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from approvals.requests import display
 from workflows.audit.journal import AuditEvent
 from workflows.core import jsontext
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.graph import Graph
+from workflows.runtime import display
 from workflows.runtime.models import Instance
 
 

@@ -1,6 +1,5 @@
 """Which tasks an inbox lists, for the page and the API. Its cost does not depend on how many tasks there are."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,15 +11,14 @@ from django.core import signing
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Q, QuerySet
-from django.utils import formats, timezone
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from workflows.core import jsontext
 from workflows.core.fields.problems import refusal
 from workflows.definitions.graphs import graph_of
 from workflows.directory import access
-from workflows.runtime import inbox
+from workflows.runtime import inbox, search
 from workflows.runtime.models import Task
 
 DONE = "done"
@@ -66,19 +64,6 @@ class Page:
     tasks: list[Task]
     # The cursor of the next page, if there is one.
     next: str | None
-
-
-def _mentions(word: str) -> Q:
-    """A regular expression, since SQLite's LIKE folds only ASCII. The lookahead passes over the context's keys."""
-    spellings = {jsontext.dumps(word)[1:-1]}
-    if word[0].isdigit():
-        plain = word.replace(formats.get_format("THOUSAND_SEPARATOR"), "")
-        spellings.add(jsontext.dumps(plain.replace(formats.get_format("DECIMAL_SEPARATOR"), "."))[1:-1])
-    found = Q(instance__context__iregex=f'({"|".join(map(re.escape, spellings))})(?![^"]*":)')
-    found |= Q(instance__state__iregex=f'"initiator_name":"[^"]*{re.escape(word)}')
-    for column in ("initiator_name", "entity_id", "definition__name", "definition__label"):
-        found |= Q(**{f"instance__{column}__iregex": re.escape(word)})
-    return found
 
 
 def _head(source: QuerySet[Task], order: tuple[str, ...], count: int) -> Sql | None:
@@ -148,7 +133,7 @@ class Inbox:
 
     def _narrowing(self) -> Q:
         given = self.filters
-        rule = Q(*map(_mentions, given["q"].split()[:8]))
+        rule = search.mentioning(given["q"], "instance__")
         if given["workflow"]:
             name = given["workflow"]
             rule &= Q(instance__definition__name=name) | Q(instance__definition__slug=name)

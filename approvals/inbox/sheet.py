@@ -11,7 +11,6 @@ from approvals.inbox import activities, headings, panels, reasons, route, seen, 
 from approvals.inbox.listing import back_to
 from approvals.inbox.panels import Panel
 from approvals.inbox.trail import Trail
-from approvals.requests import display
 from approvals.requests.forms import FieldsForm
 from workflows import engine
 from workflows.audit import journal
@@ -20,7 +19,7 @@ from workflows.core.errors import Refused
 from workflows.core.graph import Field
 from workflows.core.state import Status, TaskStatus
 from workflows.definitions.access import Right, may
-from workflows.runtime import execution, ids, timeline, visibility
+from workflows.runtime import display, execution, ids, progress, timeline, visibility
 from workflows.runtime.models import Instance, Task
 from workflows.runtime.snapshots import Snapshot
 
@@ -86,7 +85,9 @@ class Sheet:
     def context(self, refusal: Refused | None = None) -> dict[str, Any]:
         instance, task, request = self.instance, self.task, self.request
         events = journal.read(instance.pk)[: instance.event_count]
-        lines, trail = timeline.lines(instance.graph, events), Trail(instance.graph, events)
+        inspects = progress.may_inspect(self.user, instance.definition_id)
+        lines = timeline.lines(instance.graph, events if inspects else list(map(progress.public, events)))
+        trail, run = Trail(instance.graph, events), Snapshot.of(instance)
         seat = next((panel.seat for panel in self.panels if panel.seat and not panel.override), None)
         offered = tools.offered(instance, task, self.panels, self.user, self.manages)
         for panel in self.panels:
@@ -101,7 +102,8 @@ class Sheet:
         visits = [visit.number for visit in instance.current.visits]
         return {
             "instance": instance,
-            "run": Snapshot.of(instance),
+            "run": run,
+            "failure": run.error and (run.error if inspects else progress.vague_error()),
             "title": title,
             "about": headings.about(instance, title, entity.strip()),
             "outcome": instance.flow_status if instance.status != Status.CANCELLED else "",

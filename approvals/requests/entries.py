@@ -13,9 +13,10 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from approvals.requests import display, typed
+from approvals.requests import typed
 from workflows.attachments.models import Attachment
 from workflows.core.graph import Field, FieldType
+from workflows.runtime import display
 
 # Past this many options a cell suggests as you type: a thousand rows would each repeat the whole list.
 _OPTIONS_IN_A_CELL = 25

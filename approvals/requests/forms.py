@@ -29,7 +29,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from approvals.requests import display, people, typed, undeclared
+from approvals.requests import people, typed, undeclared
 from approvals.requests.entries import Entry, Row
 from workflows import conf
 from workflows.attachments import claims, uploads
@@ -38,6 +38,7 @@ from workflows.core import fields as core
 from workflows.core.errors import Refused
 from workflows.core.fields.normalising import too_big
 from workflows.core.graph import Field, FieldType, Graph
+from workflows.runtime import display
 
 _ERRORS_IN_SUMMARY = 10
 _BYTES_IN_A_CELL = len('"a":0,')

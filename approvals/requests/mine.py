@@ -1,6 +1,5 @@
 """The requests that a person started: a page of them, with who has each now, in a fixed number of queries."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,15 +10,13 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from approvals.requests import display, people
+from approvals.requests import people
 from workflows.attachments.claims import values_of
-from workflows.core import jsontext
 from workflows.core.fields.problems import refusal
 from workflows.core.graph import FieldType
 from workflows.core.machine import gates
 from workflows.core.state import Status, Task, TaskStatus, Visit
-from workflows.directory import spellings
-from workflows.runtime import visibility
+from workflows.runtime import display, search, visibility
 from workflows.runtime.models import Instance
 from workflows.runtime.models import Task as StoredTask
 
@@ -88,14 +85,7 @@ class MyRequests:
         given = self.filters
         columns = {"status": given["status"], "definition__pk": given["workflow"], "pk__lt": given["before"]}
         rule = Q(**{column: value for column, value in columns.items() if value not in (None, "")})
-        for word in given["q"].split()[:8]:
-            # A regular expression, since SQLite's LIKE folds only ASCII. The lookahead passes over the context's keys.
-            stored = {jsontext.dumps(word)[1:-1], *map(spellings.plain, spellings.numbers(word).values())}
-            found = Q(context__iregex=f'({"|".join(map(re.escape, stored))})(?![^"]*":)')
-            for column in ("entity_id", "flow_status", "definition__name", "definition__label"):
-                found |= Q(**{f"{column}__iregex": re.escape(word)})
-            rule &= found
-        return rule
+        return rule & search.mentioning(given["q"])
 
     def _lines(self, instances: list[Instance]) -> list[Line]:
         usernames = set()

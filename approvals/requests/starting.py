@@ -2,11 +2,10 @@
 
 import secrets
 from contextlib import suppress
-from types import SimpleNamespace
+from hashlib import sha256
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from approvals.requests.catalogue import Offer
@@ -84,7 +83,7 @@ class StartForm(FieldsForm):
         if not self.is_valid():
             return None
         try:
-            answer = idempotency.once(self._as_call(), self.company_id, self._start)
+            answer = idempotency.once(self.request, self.company_id, self.token, self._fingerprint(), self._start)
         except Refused:
             self.token = secrets.token_urlsafe(16)
             self.problems.append(
@@ -110,15 +109,9 @@ class StartForm(FieldsForm):
             return HttpResponse(status=400)
         return HttpResponse(str(run.id))
 
-    def _as_call(self) -> Any:
-        """The post as the API call that it amounts to. Each post uploads its files anew, so they count by content."""
+    def _fingerprint(self) -> str:
+        """Each post uploads its files anew, so they count by content."""
         values = jsontext.dumps([self.entity_id, self.data])
         for file in (entry.file for entry in self.walk() if entry.file):
             values = values.replace(str(file.pk), file.sha256)
-        return SimpleNamespace(
-            META={"HTTP_IDEMPOTENCY_KEY": self.token},
-            user=self.request.user,
-            path_info=self.request.path_info,
-            FILES=MultiValueDict(),
-            data=values,
-        )
+        return sha256(values.encode()).hexdigest()

@@ -14,11 +14,11 @@ from babel import dates, numbers
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from approvals.requests import display
 from workflows.core import jsontext
 from workflows.core.expressions import to_moment
 from workflows.core.graph import Field, FieldType
 from workflows.directory import spellings
+from workflows.runtime import display
 
 NUMBERS = (FieldType.INTEGER, FieldType.DECIMAL)
 

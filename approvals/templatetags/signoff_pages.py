@@ -12,8 +12,8 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from approvals.requests import display
 from workflows.directory import access
+from workflows.runtime import display
 
 register = template.Library()
 

@@ -10,10 +10,11 @@ from typing import Any
 
 from django import template
 
-from approvals.requests import display, people, typed
+from approvals.requests import people, typed
 from workflows.attachments import claims
 from workflows.attachments.models import Attachment
 from workflows.core.graph import Field, FieldType, Graph
+from workflows.runtime import display
 
 register = template.Library()
 

@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy, ngettext
 from notifications import hooks, wording
 from notifications.mail import outbox
 from notifications.models import Notification, Preferences
-from notifications.notices import letters, summary
+from notifications.notices import letters
 from workflows.directory import access
 from workflows.directory.models import Company
 from workflows.jobs.registry import service
-from workflows.runtime import inbox
+from workflows.runtime import display, inbox
 
 _LISTED = 50
 
@@ -54,7 +54,7 @@ def _send(user: Any, wishes: Preferences) -> None:
         task = tasks.get((each.instance_id, each.visit))  # type: ignore[arg-type]
         links = hooks.task_links(user, task) if task else hooks.TaskLinks(wording.url(each), "", "")
         secrets += [links.open] if links.secret else []
-        due = summary.moment(task.due_at) if task and task.due_at else ""
+        due = display.when(task.due_at) if task and task.due_at else ""
         items.append(
             {"headline": wording.headline(each), "detail": wording.detail(each), "url": links.open, "due": due}
         )

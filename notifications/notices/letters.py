@@ -14,7 +14,7 @@ from notifications.models import Kind, Notification
 from notifications.notices import roster, summary
 from workflows import conf
 from workflows.jobs.registry import Run, handler
-from workflows.runtime import inbox
+from workflows.runtime import display, inbox
 from workflows.runtime.models import Instance, Task
 
 JOB = "signoff.letter"
@@ -80,7 +80,7 @@ def _write(notification: Notification, task: Task | None) -> Letter:
         reason=wording.reason(notification),
         values=values,
         more=more,
-        due=summary.moment(task.due_at) if task and task.due_at else "",
+        due=display.when(task.due_at) if task and task.due_at else "",
         overdue=task and task.due_at and task.due_at <= timezone.now(),
         links=links,
         decides=node and node.gate and links.approve,

@@ -13,6 +13,7 @@ from workflows.core.graph import RuleType
 from workflows.core.state import Status, Task, TaskStatus, UserId, Visit
 from workflows.runtime.announcements import Announcement
 from workflows.runtime.models import Instance
+from workflows.runtime.timeline import step_title
 
 
 class Notice(NamedTuple):
@@ -119,7 +120,8 @@ class Reading:
     def _sending_back(self) -> AuditEvent | None:
         """The act by which the request left an approval unapproved."""
         act = self._first(EventType.DECIDED, EventType.TRANSITIONED)
-        if not (act and act.node and (gate := self.instance.graph.nodes[act.node].gate)):
+        # The instance may have moved to a version without that node since.
+        if not (act and (node := self.instance.graph.nodes.get(act.node or "")) and (gate := node.gate)):
             return None
         ways = (e.data.get("label") or e.data["to"] for e in self.events if e.type == EventType.MOVED)
         return act if next(ways, gate.on_approve) != gate.on_approve else None
@@ -166,6 +168,6 @@ class Reading:
             yield Notice(self.initiator, kind, facts, self.instance)
 
     def _to_managers(self, kind: Kind, event: AuditEvent, text: str) -> Iterator[Notice]:
-        facts = {"step": self.instance.graph.nodes[event.node].title if event.node else "", "text": text}
+        facts = {"step": step_title(self.instance.graph, event.node), "text": text}
         for user in self.roster.managers(self.instance.company_id, self.instance.definition_id):
             yield Notice(user, kind, facts, self.instance)

@@ -2,7 +2,6 @@ import jsonschema
 import pytest
 from django.test import Client
 
-from tests.runtime.test_background import supplier, wait  # noqa: F401
 from workflows.core import jsontext
 from workflows.directory import tokens
 

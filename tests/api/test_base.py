@@ -6,8 +6,8 @@ import pytest
 from django.db import OperationalError
 from django.test import Client
 
-from tests.runtime.test_background import act
 from tests.support import xml
+from tests.support.supplier import act
 from tests.support.world import refused
 from workflows import engine
 from workflows.api import commands

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
-from tests.runtime.test_background import act
 from tests.support import xml
 from tests.support.races import slow_step, together  # noqa: F401
+from tests.support.supplier import act
 from workflows import engine
 from workflows.api.models import KeptAnswer
 from workflows.directory.models import Membership

@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from tests.runtime.test_background import act
 from tests.support import xml
+from tests.support.supplier import act
 from workflows import engine
 from workflows.jobs.runner import drain
 

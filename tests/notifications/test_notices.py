@@ -55,7 +55,7 @@ def test_the_task_mail_says_what_by_whom_why_and_when(office, told, later):
             "Amount",
             "5,000",
             "as a manager",
-            "March 3, 2027, 9 a.m. UTC",
+            "Mar 3, 2027, 9:00\u202fAM UTC",
         ):
             assert words in body
         assert f"{page}?decision=approve" in body
@@ -70,7 +70,7 @@ def test_hooks_give_the_links_the_language_and_the_time_zone(office, told, later
     monkeypatch.setattr(hooks, "locale_of", lambda user: hooks.Locale("de", "Europe/Berlin"))
     office.purchase()
     told()
-    assert all(words in part(told.messages[0]) for words in ("5.000", "3. März 2027 10:00 CET", own.approve))
+    assert all(words in part(told.messages[0]) for words in ("5.000", "03.03.2027, 10:00 CET", own.approve))
     assert "t0ken" not in str(list(Mail.objects.values()))
 
 

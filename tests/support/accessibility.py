@@ -3,11 +3,15 @@
 from functools import cache
 from pathlib import Path
 
+from tests.support.programs import missing
+
 AXE = Path(__file__).parents[2] / "designer/frontend/node_modules/axe-core/axe.min.js"
 
 
 @cache
 def _source():
+    if not AXE.exists():
+        missing("axe-core (npm installs it)")
     return AXE.read_text()
 
 

@@ -32,11 +32,13 @@ def listens(port):
 
 
 def require(name, path=None):
-    """The program's path. Without the program the test is skipped or, in CI, fails."""
-    if found := shutil.which(name, path=path):
-        return found
+    return shutil.which(name, path=path) or missing(name)
+
+
+def missing(name):
+    """Skips the test or, in CI, fails it."""
     stop = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-    return stop(f"{name} is not installed")
+    stop(f"{name} is not installed")
 
 
 @contextmanager

@@ -173,7 +173,8 @@ class ApiView(APIView):
             company = self.company.pk
         except Refused:
             company = None
-        return idempotency.once(request, company, answer)
+        key = request.META["HTTP_IDEMPOTENCY_KEY"].strip()
+        return idempotency.once(request, company, key, idempotency.fingerprint_of(request), answer)
 
     def handle_exception(self, exc: Exception) -> Response:
         return problems.response(exc) if isinstance(exc, problems.EXPECTED) else problems.crash(self.request, exc)

@@ -37,7 +37,7 @@ _TAKE = (
 _KEEP = f"UPDATE {_TABLE} SET sealed = %s WHERE id = %s RETURNING id"
 
 
-def _fingerprint(request: "Request") -> str:
+def fingerprint_of(request: "Request") -> str:
     """The same for the same data, however its JSON was spaced or ordered."""
     data = request.POST.urlencode() if request.FILES else request.data
     digest = hashlib.sha256(msgspec.json.encode([request.META.get("QUERY_STRING", ""), data], order="sorted"))
@@ -50,13 +50,14 @@ def _fingerprint(request: "Request") -> str:
     return digest.hexdigest()
 
 
-def once(request: "Request", company_id: int | None, work: Callable[[], HttpResponse]) -> HttpResponse:
+def once(
+    request: Any, company_id: int | None, key: str, fingerprint: str, work: Callable[[], HttpResponse]
+) -> HttpResponse:
     """The key is taken in the same transaction as the work, so either both are there or neither is."""
-    key = request.META["HTTP_IDEMPOTENCY_KEY"].strip()
     if not 0 < len(key) <= KEY_LENGTH:
         raise Refused("invalid", _("An Idempotency-Key has 1 to %d characters.") % KEY_LENGTH)
     scope = ascii([str(request.user.pk), company_id, request.path_info, key]).encode()
-    row, fingerprint = hashlib.sha256(scope).hexdigest(), _fingerprint(request)
+    row = hashlib.sha256(scope).hexdigest()
     cipher = AESGCM(salted_hmac("signoff.idempotency", scope, algorithm="sha256").digest())
     database = Database()
     with transaction.atomic():

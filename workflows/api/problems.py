@@ -15,6 +15,7 @@ from rest_framework.response import Response
 
 from workflows.api import inputs
 from workflows.core.errors import Refused
+from workflows.runtime.authored_sql import TransactionLost
 
 logger = logging.getLogger("django.request")
 
@@ -85,6 +86,8 @@ def response(error: Exception) -> Response:
 
 def crash(request: Request, error: Exception) -> Response:
     """Reports the error as Django would, and tells the caller nothing of its cause."""
+    if isinstance(error, TransactionLost):
+        return response(error.refusal)
     got_request_exception.send(sender=None, request=request._request)
     logger.error("Internal Server Error: %r", request.path, exc_info=error, extra={"request": request._request})
     if isinstance(error, OperationalError):

@@ -214,6 +214,7 @@ def test_a_failed_request_is_resumed_or_retried(office, visit):
         run = office.start(xml.chain(xml.node("wait", "Delay", Duration="P1D")))
         job = Instance.objects.get(pk=run.id).current.visits[0].job
         execution.apply(run.id, commands.Fail(job=job, error="The ledger is down"))
+        assert "ledger" not in visit(office.alice, "request", run.id).text
         return visit(office.admin, "request", run.id)
 
     assert "A step has failed The ledger is down" in failed().text

@@ -8,11 +8,11 @@ from django.template import Context, Template
 from django.utils import timezone, translation
 from lxml import html
 
-from approvals.requests import display
 from approvals.requests.forms import FieldsForm
 from tests.support import xml
 from workflows import engine
 from workflows.attachments import uploads
+from workflows.runtime import display
 from workflows.runtime.models import Instance
 
 

@@ -5,8 +5,9 @@ from django.utils import timezone, translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from approvals.requests import display, typed
+from approvals.requests import typed
 from workflows.core.graph import Field, FieldType
+from workflows.runtime import display
 
 
 def field(kind):

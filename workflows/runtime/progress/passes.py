@@ -136,6 +136,8 @@ class History:
                 self.open[key].input = self.open[key].output = self.context
             case EventType.MOVED:
                 self._cross(event, key)
+            case EventType.MIGRATED:
+                self._migrate(event)
             case EventType.VALUES_CHANGED:
                 self.context = self.context | {name: change["new"] for name, change in data.get("changes", {}).items()}
             case EventType.REOPENED if key in self.open:
@@ -150,6 +152,15 @@ class History:
                 self._done[data["undoes"]].compensated = True
             case _ if "undoes" not in data and (current := self._steps.get(data.get("step", 0)) or self.open.get(key)):
                 self._note(event, key, current)
+
+    def _migrate(self, event: AuditEvent) -> None:
+        """A visit that was not kept has been withdrawn by now, and its successor is entered here."""
+        for source, target in event.data["moves"]:
+            if source in self.open:
+                self.latest[target] = self.open[target] = self.open.pop(source)
+                self.counts[target] = self.counts[source]
+            else:
+                self._enter(target, event.at)
 
     def _cross(self, event: AuditEvent, key: str) -> None:
         node, target = self.graph.nodes.get(key), event.data["to"]

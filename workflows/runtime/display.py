@@ -72,8 +72,9 @@ def json_text(value: Any) -> str:
     return msgspec.json.format(jsontext.dumps(value), indent=2)
 
 
-def _moment(value: Any) -> str:
-    moment = to_moment(value)
+def when(value: Any) -> str:
+    """A date or a time, or its ISO text."""
+    moment = value if isinstance(value, datetime) else to_moment(value)
     if isinstance(moment, datetime):
         with suppress(OverflowError, ValueError):
             local = timezone.localtime(moment)
@@ -100,7 +101,7 @@ def text(field: Field | None, value: Any, names: Mapping[str, str] | None = None
     if not isinstance(value, str):
         return json_text(value)
     if kind in (FieldType.DATE, FieldType.DATE_TIME):
-        return _moment(value)
+        return when(value)
     if kind is FieldType.FILE:
         return (names or {}).get(value) or _("A file")
     return (names or {}).get(value, value) if kind is FieldType.USER else value
