@@ -21,21 +21,21 @@ from workflows.core.world import Blocked
 from workflows.definitions.graphs import graph_of
 from workflows.directory import tenancy
 from workflows.jobs.registry import Passing, Permanent
-from workflows.runtime import actions, arguments, execution, ids, retries, starting, triggers, visibility
+from workflows.runtime import actions, arguments, execution, ids, migrating, retries, starting, triggers, visibility
 from workflows.runtime.actions import ActionCall, Skipped
 from workflows.runtime.arguments import SYSTEM
 from workflows.runtime.execution import Launch, Order, Result
 from workflows.runtime.models import Instance
-from workflows.runtime.snapshots import Snapshot
+from workflows.runtime.snapshots import Migration, Snapshot
 from workflows.runtime.store.database import Database
 from workflows.runtime.store.reads import Place
 from workflows.runtime.triggers import Emitted
 
 __all__ = [
-    "SYSTEM", "ActionCall", "AuditEvent", "Blocked", "Choice", "Content", "Mode", "Part", "Passing", "Permanent",
-    "Refused", "Skipped", "Snapshot", "action", "add_approver", "audit", "cancel", "choices", "claim", "comment",
-    "decide", "decide_many", "emit", "find", "get", "reassign", "release", "resume", "retry", "retry_start", "start",
-    "start_many", "transition", "transition_entity", "update",
+    "SYSTEM", "ActionCall", "AuditEvent", "Blocked", "Choice", "Content", "Migration", "Mode", "Part", "Passing",
+    "Permanent", "Refused", "Skipped", "Snapshot", "action", "add_approver", "audit", "cancel", "choices", "claim",
+    "comment", "decide", "decide_many", "emit", "find", "get", "migrate", "migrate_many", "reassign", "release",
+    "resume", "retry", "retry_start", "start", "start_many", "transition", "transition_entity", "update",
 ]  # fmt: skip
 
 Data = Mapping[str, Any] | None
@@ -305,6 +305,41 @@ def retry(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
 def retry_start(failed_start: Any, *, user: Any) -> Snapshot | None:
     """Tries a stored failed start again. None if it came from an event whose trigger turns out not to apply."""
     return retries.retry_start(arguments.instance(failed_start), arguments.caller(user))
+
+
+def migrate_many(
+    instances: Sequence[Any],
+    *,
+    user: Any,
+    version: Any = None,
+    mapping: Mapping[str, str] | None = None,
+    reason: str = "",
+    dry_run: bool = False,
+) -> list[Migration | Refused]:
+    """`migrate` for each. One that is refused stays where it is, and leaves the others moved."""
+    actor, nodes, why = arguments.caller(user), migrating.read_mapping(mapping), arguments.text("reason", reason)
+    return _each(  # type: ignore[return-value]
+        instances, arguments.instance, lambda keys: migrating.migrate(keys, actor, version, nodes, why, dry_run=dry_run)
+    )
+
+
+def migrate(
+    instance: Any,
+    *,
+    user: Any,
+    version: Any = None,
+    mapping: Mapping[str, str] | None = None,
+    reason: str = "",
+    dry_run: bool = False,
+) -> Migration:
+    """Moves an Active instance to a published version (its number, hash or object), by default the live one.
+
+    `mapping` leads from old node keys to new ones. A refusal's `extra["obstacles"]` lists what stands in the way.
+    """
+    [result] = migrate_many([instance], user=user, version=version, mapping=mapping, reason=reason, dry_run=dry_run)
+    if isinstance(result, Refused):
+        raise result
+    return result
 
 
 def get(instance: Any, *, user: Any) -> Snapshot:

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from workflows.api import commands, documentation, reading
+from workflows.api import commands, documentation, migrating, reading
 
 _READS = {
     "audit": reading.Audit,
@@ -21,6 +21,8 @@ urlpatterns = [
     path("instances/failed-starts", reading.FailedStarts.as_view(), name="failed_starts"),
     path("instances/start-many", commands.StartMany.as_view(), name="instance_start_many"),
     path("instances/retry", commands.RetryStart.as_view(), name="retry_start"),
+    path("instances/migrate", migrating.MigrateMany.as_view(), name="instance_migrate_many"),
+    path("instances/<str:id>/migrate", migrating.Migrate.as_view(), name="instance_migrate"),
     path("instances/<str:id>", reading.Detail.as_view(), name="instance"),
     path("events", commands.Events.as_view(), name="events"),
     path("schema", documentation.Schema.as_view(), name="schema"),

@@ -89,6 +89,16 @@ class MarkRetried(Command, frozen=True, kw_only=True):
     reason: str = ""
 
 
+class Migrate(Command, frozen=True, kw_only=True):
+    """Go on under another version: its key, hash and number. `mapping` leads from old node keys to new ones."""
+
+    version: int
+    hash: str
+    number: int
+    mapping: dict[str, str] = {}
+    reason: str = ""
+
+
 class Recheck(Command, frozen=True, kw_only=True):
     """The directory has changed: see again whether each open task has somebody to do it."""
 

@@ -41,6 +41,7 @@ class EventType(StrEnum):
     FAILED = "failed"
     RESUMED = "resumed"
     RETRIED = "retried"
+    MIGRATED = "migrated"
 
 
 class Event(NamedTuple):

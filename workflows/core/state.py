@@ -151,6 +151,8 @@ class State(Struct, omit_defaults=True):
     # A digest of the bound record's values when they were last read.
     record: str = ""
     retried_as: str = ""
+    # Its history may name nodes that its version lacks.
+    migrated: bool = False
 
     @property
     def sla_at(self) -> datetime | None:

@@ -1,6 +1,6 @@
 """What `step` cannot know and asks of its caller. The live engine and a dry run differ only in this."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from decimal import Decimal
 from typing import Any, Literal, Protocol
@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from workflows.core.calendars import Calendar
-from workflows.core.graph import Action, Binding
+from workflows.core.graph import Action, Binding, Graph
 from workflows.core.state import Person, TaskStatus, UserId
 
 
@@ -65,3 +65,33 @@ class World(People, Protocol):
 
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
         """Whether there was such a record."""
+
+
+class Happening(Protocol):
+    """An event as the journal gives it back. `keys` has the keys of its people, and of its `actor`."""
+
+    @property
+    def type(self) -> str: ...
+    @property
+    def node(self) -> str | None: ...
+    @property
+    def decision(self) -> str | None: ...
+    @property
+    def data(self) -> Mapping[str, Any]: ...
+    @property
+    def keys(self) -> Mapping[str, UserId]: ...
+
+
+class Archive(Protocol):
+    """What a migration asks besides. Only the live engine's world has versions and a history."""
+
+    @property
+    def pinned(self) -> tuple[int, str]:
+        """The key and hash of the instance's version."""
+
+    def version(self, key: int, hash: str) -> Graph: ...
+
+    def pin(self, key: int, hash: str) -> Graph:
+        """Makes this the instance's version."""
+
+    def history(self) -> Iterable[Happening]: ...

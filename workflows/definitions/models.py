@@ -63,6 +63,12 @@ class Definition(models.Model):
 
 
 class VersionQuerySet(models.QuerySet["Version"]):
+    def named(self, key: str) -> "VersionQuerySet":
+        """Those of this number or hash, newest first. Restoring saves a hash again, so there may be several."""
+        if key.isascii() and key.isdigit() and len(key) < 10:
+            return self.filter(number=int(key))
+        return self.filter(hash=key.lower()).order_by("-number") if key.isalnum() else self.none()
+
     def update(self, **values: Any) -> int:
         if values.keys() - {"published_at", "author", "author_name"}:
             raise TypeError("A version cannot be changed. Save a new one.")

@@ -5,6 +5,8 @@ from functools import partial
 from workflows.audit import journal
 from workflows.audit.journal import AuditEvent
 from workflows.core.events import EventType
+from workflows.core.graph import Node
+from workflows.definitions.graphs import graph_of
 from workflows.jobs.registry import Run, handler
 from workflows.runtime import ids, steps
 from workflows.runtime.models import Instance
@@ -13,7 +15,7 @@ from workflows.runtime.models import Instance
 _TOP = 0xFFFFFF
 
 
-def _outstanding(instance: Instance) -> list[AuditEvent]:
+def _outstanding(instance: Instance) -> list[tuple[AuditEvent, Node]]:
     events = journal.read(instance.pk)
     undone = {
         e.data["undoes"]
@@ -21,11 +23,18 @@ def _outstanding(instance: Instance) -> list[AuditEvent]:
         if e.type in (EventType.COMPENSATED, EventType.ACTION_SKIPPED) and "undoes" in e.data
     }
     # A step that was tried again after a crash may have reported twice. It is undone once.
-    finished: dict[object, AuditEvent] = {}
+    finished: dict[object, tuple[AuditEvent, Node]] = {}
+    # A step is undone as the version under which it began says.
+    moves = [event for event in events if event.type == EventType.MIGRATED]
+    graphs = [*(graph_of(*move.data["source"]) for move in moves), instance.graph]
+    queued = {e.data["step"]: e.seq for e in events if e.type == EventType.ACTION_QUEUED}
     for event in events:
-        if event.type == EventType.ACTION_DONE and event.node and instance.graph.nodes[event.node].compensate:
-            finished.setdefault(event.data.get("step") or -event.seq, event)
-    return [event for event in reversed(finished.values()) if event.seq not in undone]
+        if event.type == EventType.ACTION_DONE and event.node:
+            began = queued.get(event.data.get("step"), event.seq)
+            node = graphs[sum(move.seq < began for move in moves)].nodes[event.node]
+            if node.compensate:
+                finished.setdefault(event.data.get("step") or -event.seq, (event, node))
+    return [(event, node) for event, node in reversed(finished.values()) if event.seq not in undone]
 
 
 def _died(job: Run, error: str) -> bool:
@@ -36,10 +45,9 @@ def _died(job: Run, error: str) -> bool:
 
 @handler("signoff.compensate", lane="actions", on_dead=_died)
 def compensate(job: Run) -> None:
-    instance_id, number = ids.split(job.id)
+    instance_id, _number = ids.split(job.id)
     instance = Instance.objects.get(pk=instance_id)
-    for event in _outstanding(instance):
-        node = instance.graph.nodes[event.node or ""]
+    for event, node in _outstanding(instance):
         assert node.action and node.compensate
         variables = job.payload["variables"]
         if node.action.save_as:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from workflows import conf
 from workflows.audit.journal import Head
 from workflows.core import jsontext, machine
-from workflows.core.commands import Command, Start
+from workflows.core.commands import Command, Migrate, Start
 from workflows.core.errors import Refused
 from workflows.core.machine import Turn
 from workflows.core.state import Origin, Person, State
@@ -21,7 +21,7 @@ from workflows.jobs.queue import wake
 from workflows.runtime import files, formats, visibility
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.live import Directory, LiveWorld
-from workflows.runtime.snapshots import Snapshot
+from workflows.runtime.snapshots import Migration, Snapshot
 from workflows.runtime.store import reads, writes
 from workflows.runtime.store.database import Database, Statement
 from workflows.runtime.store.reads import Place, Row
@@ -120,9 +120,13 @@ class _Batch:
             if protected and self.size > 1 and not self.careful:
                 raise _Spoilt from None
             return refusal
+        assert isinstance(turn.world, LiveWorld)
+        if isinstance(command, Migrate):
+            row = row._replace(place=turn.world.place)
         if turn.events:
-            assert isinstance(turn.world, LiveWorld)
             self.statements += writes.statements(self.database, row, serial, turn, command, turn.world.answers)
+        if isinstance(command, Migrate):
+            return Migration(turn, row.place.company, row.place.version_hash)
         return turn.refusal or Snapshot(turn.graph, state, turn.context, row.place.company, row.place.version_hash)
 
     def flush(self) -> None:

@@ -10,9 +10,12 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from workflows import conf
+from workflows.audit import journal
+from workflows.core import fields
 from workflows.core.calendars import Calendar
 from workflows.core.errors import Refused
-from workflows.core.graph import Action, Binding, Field
+from workflows.core.graph import Action, Binding, Field, Graph
 from workflows.core.state import Audience, Origin, Person, TaskStatus, UserId
 from workflows.core.world import Blocked, Profile
 from workflows.definitions import access
@@ -86,7 +89,7 @@ class LiveWorld:
         return found
 
     def holders(self, role: str, most: int) -> Sequence[UserId]:
-        return self._note("holders", role, self.directory.holders(role, most))  # type: ignore[no-any-return]
+        return self._note("holders", (role, most), self.directory.holders(role, most))  # type: ignore[no-any-return]
 
     @property
     def zone(self) -> tzinfo:
@@ -152,15 +155,33 @@ class LiveWorld:
         authored_sql.run(sql, variables)
 
     @property
+    def pinned(self) -> tuple[int, str]:
+        return self.place.version_id, self.place.version_hash
+
+    def version(self, key: int, hash: str) -> Graph:
+        return graph_of(key, hash)
+
+    def pin(self, key: int, hash: str) -> Graph:
+        self.place = self.place._replace(version_id=key, version_hash=hash)
+        return graph_of(key, hash)
+
+    def history(self) -> list[journal.AuditEvent]:
+        return journal.read(self.origin.id)
+
+    @property
     def _fields(self) -> Mapping[str, Field] | None:
-        return graph_of(self.place.version_id, self.place.version_hash).fields
+        return graph_of(*self.pinned).fields
 
     def read_record(self, binding: Binding) -> Mapping[str, Any] | None:
         self.protect()
-        return records.read(binding, self.origin.entity_id, self.place.company_id, fields=self._fields)
+        found = records.read(binding, self.origin.entity_id, self.place.company_id, fields=self._fields)
+        self._note("read_record", None, found and fields.plain(dict(found), conf.limits()))
+        return found
 
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
         self.protect()
         record = binding, self.origin.entity_id, self.place.company_id
-        found = bool(self.origin.entity_id) and records.write(*record, status=status, values=values, fields=self._fields)
+        found = bool(self.origin.entity_id) and records.write(
+            *record, status=status, values=values, fields=self._fields
+        )
         return bool(self._note("write_record", status, found))

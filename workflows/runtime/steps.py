@@ -19,6 +19,7 @@ from workflows.core.events import EventType
 from workflows.core.graph import Action
 from workflows.core.state import Audience, Status
 from workflows.core.templates import TemplateError
+from workflows.definitions.graphs import graph_of
 from workflows.jobs import registry
 from workflows.jobs.registry import Passing, Permanent, Run, handler
 from workflows.runtime import actions, execution, ids
@@ -89,19 +90,19 @@ def perform(action: Action, call: ActionCall, report: Callable[..., None], done:
 def _run_action(job: Run) -> None:
     instance_id, number = ids.split(job.id)
     instance = Instance.objects.get(pk=instance_id)
-    node = instance.graph.nodes[job.payload["node"]]
+    queued = job.payload["step"] == number
+    visit = next((visit for visit in instance.current.visits if visit.job == number), None)
+    # A step that the flow has left behind is done as the version that queued it says.
+    node = (instance.graph if visit else graph_of(*job.payload["version"])).nodes[job.payload["node"]]
     assert node.action
     call = call_for(
         instance, node.action, node.key, job, ids.part(instance_id, job.payload["step"]), job.payload["variables"]
     )
-    queued = job.payload["step"] == number
     if queued and instance.status == Status.CANCELLED:
         tell(job, event=EventType.ACTION_SKIPPED, error=_("The request was cancelled."))
     elif queued:
         perform(node.action, call, partial(tell, job), EventType.ACTION_DONE)
-    elif instance.status == Status.ACTIVE and (
-        visit := next((v for v in instance.current.visits if v.job == number), None)
-    ):
+    elif instance.status == Status.ACTIVE and visit:
         # The result is committed before the flow moves on, so that a failure further on does not repeat the action.
         if not visit.done:
             perform(node.action, call, partial(tell, job), EventType.ACTION_DONE)

@@ -51,6 +51,7 @@ _SENTENCES = {
     E.FAILED: gettext_lazy("The request stopped, because “{step}” failed"),
     E.RESUMED: gettext_lazy("{who} resumed the request"),
     E.RETRIED: gettext_lazy("{who} started it over as a new request"),
+    E.MIGRATED: gettext_lazy("{who} moved the request to version {version} of its workflow"),
 }
 
 FILLING = (E.DECIDED, E.TRANSITIONED, E.CARRIED_OVER)
@@ -128,6 +129,7 @@ def _line(graph: Graph, event: AuditEvent, known: dict[str, str]) -> Line:
         holder=person("user") or data.get("role") or _("nobody"),
         role=data.get("role", ""),
         label=data.get("label", ""),
+        version=data.get("version", ""),
         tries=data.get("tries", ""),
         fields=", ".join(field_title(graph, key) for key in data.get("changes", ())) or _("values"),
         people=", ".join([*data.get("users", ()), *data.get("roles", ())]) or _("nobody"),
@@ -154,6 +156,7 @@ def _variant(event: AuditEvent) -> tuple[str, str] | None:
 def _notes(event: AuditEvent, holder: str) -> list[str]:
     data = event.data
     notes = [str(data[key]) for key in ("message", "error") if data.get(key)]
+    notes += data.get("notes", ())
     if data.get("override"):
         words = _("Override, in place of {holder}: {reason}") if holder else _("Override: {reason}")
         notes.append(words.format(holder=holder, reason=data.get("override_reason", ERASED)))

@@ -30,12 +30,11 @@ def _note(turn: Turn, command: Report, visit: Visit | None) -> None:
     turn.emit(EventType(command.event), command.node, None, content, step=command.step, tries=command.tries, **facts)
     if command.event != EventType.ACTION_DONE:
         return
-    node = turn.graph.nodes[command.node]
     if visit:
         visit.done = True
-        if node.action and node.action.save_as:
-            values.save(turn, node.action.save_as, content.get("result"))
-    elif node.compensate and turn.state.status is Status.CANCELLED:
+        if (action := turn.node(visit).action) and action.save_as:
+            values.save(turn, action.save_as, content.get("result"))
+    elif turn.state.status is Status.CANCELLED and (turn.state.migrated or turn.graph.nodes[command.node].compensate):
         # It was in flight when the instance was cancelled, and must be undone as well.
         lifecycle.compensate(turn)
 

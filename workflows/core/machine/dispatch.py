@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from workflows.core import commands
-from workflows.core.machine import background, flow, holding, lifecycle, moves, timers
+from workflows.core.machine import background, flow, holding, lifecycle, migration, moves, timers
 from workflows.core.machine.turn import Turn
 
 _HANDLERS: dict[type[commands.Command], Callable[[Turn, Any], None]] = {
@@ -19,6 +19,7 @@ _HANDLERS: dict[type[commands.Command], Callable[[Turn, Any], None]] = {
     commands.Update: lifecycle.update,
     commands.Cancel: lifecycle.cancel,
     commands.MarkRetried: lifecycle.mark_retried,
+    commands.Migrate: migration.migrate,
     commands.Resume: background.resume,
     commands.Recheck: background.recheck,
     commands.Report: background.report,

@@ -45,8 +45,11 @@ def _reenter(turn: Turn, visit: Visit) -> None:
     """Replaces a visit by a new one at the same node, whose rules are evaluated anew."""
     visits.close(turn, visit, TaskStatus.CANCELLED)
     turn.emit(EventType.REOPENED, visit.node)
-    node = turn.node(visit)
-    _ENTER[node.type](turn, node, visit.scope, ())
+    enter(turn, turn.node(visit), visit.scope)
+
+
+def enter(turn: Turn, node: Node, scope: Scope) -> None:
+    _ENTER[node.type](turn, node, scope, ())
 
 
 def _cross(turn: Turn, token: Token) -> None:
@@ -81,19 +84,21 @@ def _siblings(turn: Turn, fork: int) -> list[int]:
     return [number for number, branch in turn.state.branches.items() if branch.fork == fork]
 
 
-def _standard(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
-    visit = visits.open_(turn, node, scope)
+def _waiting(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
+    staff(turn, visits.open_(turn, node, scope), carried)
+
+
+def staff(turn: Turn, visit: Visit, carried: Carried = ()) -> None:
+    """Gives a new visit to an Approval or a Standard node its tasks and timers."""
+    if gate := turn.node(visit).gate:
+        gates.open_gate(turn, visit, gate, carried)
+        return
     visit.tasks = rules.for_step(turn, visit)
     for task in visit.tasks:
         task.status = TaskStatus.PENDING
     timers.start(turn, visit)
     visits.announce(turn, visit, visit.tasks)
     incidents.review(turn, visit, visit.tasks)
-
-
-def _approval(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
-    assert node.gate
-    gates.open_gate(turn, visits.open_(turn, node, scope), node.gate, carried)
 
 
 def _test(turn: Turn, node: Node, edge: Edge, guards: list[dict[str, Any]]) -> bool:
@@ -231,8 +236,8 @@ def _set_variables(turn: Turn, action: Action) -> dict[str, Any]:
 
 
 _ENTER: dict[NodeType, Callable[[Turn, Node, Scope, Carried], None]] = {
-    NodeType.STANDARD: _standard,
-    NodeType.APPROVAL: _approval,
+    NodeType.STANDARD: _waiting,
+    NodeType.APPROVAL: _waiting,
     NodeType.DECISION: _decision,
     NodeType.FORK: _fork,
     NodeType.JOIN: _join,

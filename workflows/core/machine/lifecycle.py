@@ -60,13 +60,13 @@ def record_changed(turn: Turn) -> bool:
     if not (binding and binding.fields and (changes := values.refresh(turn, binding))):
         return False
     values.record(turn, "", changes, "record")
-    _restart(turn)
+    restart(turn)
     detail = _("The record has changed ({keys}), so the request has started again with the new values.")
     turn.refusal = Refused("stale", detail.format(keys=", ".join(changes)), changes=changes)
     return True
 
 
-def _restart(turn: Turn) -> None:
+def restart(turn: Turn) -> None:
     turn.emit(EventType.RESTARTED, turn.graph.start)
     flow.begin(turn)
 
@@ -85,7 +85,7 @@ def update(turn: Turn, command: Update) -> None:
     if binding and binding.fields:
         again |= values.record(turn, "", values.refresh(turn, binding), "record")
     if again:
-        _restart(turn)
+        restart(turn)
 
 
 def comment(turn: Turn, command: Comment) -> None:
@@ -107,7 +107,7 @@ def cancel(turn: Turn, command: Cancel) -> None:
 
 def compensate(turn: Turn) -> None:
     """Which steps have finished is history, so the job reads it from the journal."""
-    if any(node.compensate for node in turn.graph.nodes.values()):
+    if turn.state.migrated or any(node.compensate for node in turn.graph.nodes.values()):
         turn.schedule(JobKind.COMPENSATE, "")
 
 

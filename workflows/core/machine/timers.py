@@ -24,7 +24,8 @@ def later(turn: Turn, moment: datetime, duration: Duration, calendar_name: str) 
 
 
 def start(turn: Turn, visit: Visit) -> None:
-    if (sla := turn.node(visit).sla) is None:
+    """A visit that takes over from another, in a migration, has its times already."""
+    if (sla := turn.node(visit).sla) is None or visit.due_at:
         return
     try:
         visit.due_at = later(turn, turn.now, sla.duration, sla.calendar)

@@ -69,7 +69,7 @@ def statements(
     state, origin = turn.state, turn.state.origin
     key = origin.id.replace("-", "")
     now = database.moment(turn.now)
-    replay = {"command": _without_copies(command), "answers": answers}
+    replay = {"command": _without_copies(command), "answers": answers, "roles": turn.actor and turn.actor.roles}
     body, personal, head = journal.seal(
         origin.id, row.head, turn.now, turn.actor and turn.actor.person, turn.events, replay
     )
