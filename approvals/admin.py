@@ -43,5 +43,6 @@ def unlink_sso(model_admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> N
     _for_each(request, rows, identities.unlink, _("The next single sign-on is matched by e-mail address."))
 
 
-for _screen in (UserAdmin, MembershipAdmin):
+_screens: list[Any] = [UserAdmin, MembershipAdmin]
+for _screen in _screens:
     _screen.actions = [*(_screen.actions or ()), invite, *([unlink_sso] if identities.provider() else [])]

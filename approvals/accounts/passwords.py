@@ -88,7 +88,7 @@ def _mail(user: Any, by: Any = None) -> None:
         context |= {"invitation": invitation, "by": by and display_name(by)}
         context |= {"days": INVITATION_DAYS, "hours": RESET_HOURS}
         text, html = (render_to_string(f"signoff/accounts/mail.{end}", context) for end in ("txt", "html"))
-    outbox.send_to(user, subject, plaintext.tidy(text), html, secrets=[url], company_id=company and company.pk)
+    outbox.send_to(user, subject, plaintext.tidy(text), html, secrets=[url], company_id=company.pk if company else None)
 
 
 def uninvited() -> QuerySet[Any]:

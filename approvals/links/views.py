@@ -87,7 +87,7 @@ def _with_key(request: HttpRequest, person: Any, task: Task | None) -> HttpRespo
         return render(request, "signoff/accounts/link_done.html", context, status=409 if request.POST else 200)
     # The pages' own request stays anonymous: only the sheet looks through the person's eyes.
     theirs = copy(request)
-    theirs.user = person
+    theirs.user, theirs.POST = person, request.POST  # The body can be read only once.
     try:
         sheet = Sheet(theirs, task.instance_id, task.pk)
         panels = _panels(sheet, _without_key(request))

@@ -68,7 +68,7 @@ def test_a_colleague_who_follows_a_forwarded_link_is_told_whose_it_is(office, ru
     assert not tab.follow("Open the request as yourself").of("//button[@data-ready]")
     assert not browse(link.replace("to=", "to=x"), client=tab.client).of("//button[@data-ready]")
     assert "as yourself" not in browse(link, office.director).text
-    assert tab.press("Switch account").url.startswith("/sign-in?next=/tasks/")
+    assert tab.press("Switch account").url.startswith("/sign-in?next=%2Ftasks")
     assert votes(run) == []
 
 
@@ -111,7 +111,8 @@ def test_a_link_of_an_earlier_round_is_dead_and_editing_needs_sign_in(office, si
     old = browse(mailed(office.finance)["Approve"])
     browse(mailed(office.colleague)["Approve"]).press("Send back")
     mending = browse(mailed(office.alice)["Open the task"])
-    assert mending.buttons == [] and mending.follow("Open the task").response.url.startswith("/sign-in")
+    assert mending.buttons == []
+    assert browse(mending.tree.xpath("//a[. = 'Open the task']/@href")[0]).url.startswith("/sign-in")
     assert mending.client.post(mending.url, {"transition": "Withdraw"}).status_code == 400
 
     engine.transition(run.id, "Resubmit", user=office.alice)

@@ -87,12 +87,14 @@ def test_a_reset_link_ends_with_time_a_new_address_a_sign_in_or_the_account(offi
         assert browse(link).status == 410
 
 
-def test_staff_invite_and_an_expired_invitation_can_be_renewed_by_its_owner(office, staff, mailed, wait):
+def test_staff_invite_and_an_expired_invitation_can_be_renewed_by_its_owner(office, staff, mailed, mailoutbox, wait):
     imported(office.alice), give_password(office.manager)
     said = invite_in_admin(staff, "/admin/auth/user/", office.alice, office.manager, office.hire("mute", email=""))
     for words in ("lice: The invitation is on its way", "anager: This person can sign in", "ute: This person has no"):
         assert words in said
     link = mailed(office.alice)[LINK]
+    for body in (mailoutbox[0].body, mailoutbox[0].alternatives[0].content):
+        assert "staff has invited you" in body and "alice" in body and "for 7 days" in body
     wait(days=6)
     assert "Welcome" in browse(link).text
     wait(days=2)
