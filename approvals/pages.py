@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -42,4 +43,5 @@ def page(view: View) -> View:
             return render(request, "signoff/inbox/signed_out.html", status=403)
         return signed_in(request, *args, **kwargs)
 
-    return never_cache(csrf_protect(admit))
+    # Under a host's ATOMIC_REQUESTS, merely showing a page would take SQLite's write lock.
+    return transaction.non_atomic_requests(never_cache(csrf_protect(admit)))

@@ -43,6 +43,7 @@ def _identity() -> Any:
 
     path = Path(settings.SIGNOFF_DATA_DIR) / "push-key.pem"
     if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         fresh = Vapid()
         fresh.generate_keys()
         # Linked into place, so that two processes that both get here end up with one whole key.

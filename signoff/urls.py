@@ -19,6 +19,7 @@ urlpatterns = [
     path("designer/", include("designer.urls")),
     path("", include("approvals.inbox.urls")),
     path("", include("approvals.requests.urls")),
+    path("", include("signoff.sign_in")),
     path("", include("approvals.accounts.urls")),
     path("", include("notifications.urls")),
 ]

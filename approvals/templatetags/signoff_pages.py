@@ -5,6 +5,7 @@ from typing import Any
 
 from babel.dates import format_timedelta
 from django import template
+from django.conf import settings
 from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import format_html
@@ -65,5 +66,7 @@ def moment(at: datetime) -> SafeString:
 
 @register.simple_tag
 def live_companies(user: Any) -> str:
-    """The slugs of the companies whose live events a page subscribes to."""
+    """The slugs of the companies whose live events a page subscribes to. None in a host without live events."""
+    if not getattr(settings, "CHANNEL_LAYERS", None):
+        return ""
     return ",".join(access.companies(user).values_list("slug", flat=True))

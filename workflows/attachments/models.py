@@ -2,10 +2,16 @@ import uuid
 from typing import Any
 
 from django.conf import settings
+from django.core.files.storage import Storage, default_storage, storages
 from django.db import models
 from django.utils import timezone
 
 from workflows.directory.models import Company
+
+
+def storage() -> Storage:
+    """A host's default storage may be public."""
+    return storages["signoff"] if "signoff" in settings.STORAGES else default_storage
 
 
 class Attachment(models.Model):
@@ -15,7 +21,7 @@ class Attachment(models.Model):
     company = models.ForeignKey(Company, models.PROTECT, related_name="+")
     uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     name = models.CharField(max_length=255)
-    file = models.FileField()
+    file = models.FileField(storage=storage)
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,10 @@
+"""An ordinary Celery application. Signoff's tasks join it by themselves."""
+
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+app = Celery("shop")
+app.config_from_object("django.conf:settings", namespace="CELERY")
