@@ -89,7 +89,7 @@ def _move(sheet: Sheet) -> HttpResponse:
                 return _show(sheet, status=400)
             act["data"] = form.data
 
-    if refusal := _commit(sheet, decision, label, act):
+    if refusal := commit(sheet, decision, label, act):
         if form and act.get("data") is not None and refusal.code == "invalid":
             form.refuse(refusal)
             return _show(sheet, status=refusal.status)
@@ -103,7 +103,7 @@ def _move(sheet: Sheet) -> HttpResponse:
     return redirect(back_to(request)) if sheet.task and not own else redirect("signoff:request", instance.pk)
 
 
-def _commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str, Any]) -> Refused | None:
+def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str, Any]) -> Refused | None:
     """A refusal is returned rather than raised, because one for a changed record must still be committed."""
     key, user = str(sheet.instance.pk), sheet.user
     with transaction.atomic():

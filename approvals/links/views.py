@@ -16,7 +16,7 @@ from approvals.accounts import preferences
 from approvals.accounts.entry import open_page
 from approvals.inbox.panels import Panel
 from approvals.inbox.sheet import Sheet
-from approvals.inbox.views import _commit
+from approvals.inbox.views import commit
 from approvals.links import addresses
 from workflows.core.errors import Refused
 from workflows.core.state import TaskStatus
@@ -125,5 +125,5 @@ def _decide(sheet: Sheet, panels: list[Panel]) -> Refused | None:
     for choice in (choice for panel in panels if not panel.activity for choice in panel.choices):
         if pressed == (choice.decision or choice.label):
             act = {"task": choice.task, "node": choice.node, "comment": posted.get("comment", ""), "via": VIA}
-            return _commit(sheet, choice.decision, choice.label, act)
+            return commit(sheet, choice.decision, choice.label, act)
     return Refused("invalid", _("This link cannot do that. Sign in for everything else."))

@@ -58,8 +58,8 @@ def test_the_task_mail_says_what_by_whom_why_and_when(office, told, later):
             "Mar 3, 2027, 9:00\u202fAM UTC",
         ):
             assert words in body
-        assert f"{page}?decision=approve" in body
-        assert f"{page}?decision=reject" in body
+        assert f"{page}/link?decision=approve&" in body
+        assert f"{page}/link?decision=reject&" in body
     assert str(Mail.objects.get().instance_id) == run.id
 
 
