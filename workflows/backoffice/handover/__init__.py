@@ -1,0 +1,1 @@
+"""Passing all that depends on one person to a successor."""

@@ -1,0 +1,1 @@
+"""The admin as a whole: its menu, and the figures on its home page."""

@@ -1,0 +1,1 @@
+"""How each workflow performs, from totals that the worker keeps."""

@@ -1,0 +1,1 @@
+"""Finding requests, reading one, and mending them through the engine."""
