@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support import xml
+from tests.support.invoices import invoices  # noqa: F401
 from tests.support.world import refused
 from workflows import engine
 from workflows.core.language import compile_xml
@@ -121,3 +122,20 @@ def test_the_command(office, purchase, capsys):
         call_command("simulate", "PurchaseApproval", *values, "--initiator", "alice", "--act", "Approve by=alice")
     with pytest.raises(CommandError, match="JSON object"):
         call_command("simulate", "PurchaseApproval", "--context", "[")
+
+
+def test_a_bound_record_is_read_only_for_those_who_may_name_it(office, invoices):  # noqa: F811
+    row = invoices.objects.create(company_id=office.company.pk, total=900)
+    binding = '<Binding Model="shop.Invoice" StatusField="status" TenantField="company_id" Fields="total"/>'
+    rules = xml.role("Finance"), xml.role("Directors", When="@total > 500")
+    source = xml.chain(xml.approval("gate", *rules), start=binding).replace('To="gate"', 'To="gate" FlowStatus="Open"')
+    definition = office.publish(source)
+    with refused("forbidden"):
+        simulator.route(definition, {}, user=office.alice, entity_id=row.pk)
+    starter = office.grant(office.manager, "start")
+    assert asked(simulator.route(definition, {}, user=starter, entity_id=row.pk)) == [
+        ("gate", ["Finance", "Directors"])
+    ]
+    with refused("invalid", "one that exists"):
+        simulator.route(definition, {}, user=starter, entity_id=row.pk + 1)
+    assert invoices.objects.get().status == "Draft"

@@ -34,7 +34,7 @@ from workflows.runtime.models import Instance
 from workflows.runtime.store.database import Database
 
 
-def _world(company: Company) -> DryWorld:
+def world_of(company: Company) -> DryWorld:
     directory = Directory(Database(), company.pk)
 
     def lookup(action: Action, node: str, variables: Mapping[str, Any]) -> Any:
@@ -68,7 +68,7 @@ def route(definition: Definition, context: Any, *, user: Any, entity_id: Any = N
         raise Refused("not_found", _("There is no such workflow."))
     if (live := definition.live) is None:
         raise Refused("not_active", _("'{name}' has not been published.").format(name=definition.name))
-    graph, world = graph_of(live.pk, live.hash), _world(definition.company)
+    graph, world = graph_of(live.pk, live.hash), world_of(definition.company)
     entity = arguments.key("entity_id", entity_id)
     guarded = bool(entity and graph.touches_data)
     person = execution.person_of(user) if user else None
@@ -90,7 +90,7 @@ def ahead(instance: Instance) -> Route:
     """Where a request waits and what follows if everybody approves. The caller has checked who may see it."""
     if instance.status != Status.ACTIVE:
         return Route(steps=[], stops=[], end=None)
-    world = _world(instance.company)
+    world = world_of(instance.company)
     world.record = instance.values
     turn = Turn(instance.graph, instance.current, instance.values, world, timezone.now(), limits=conf.limits())
     return _named(simulation.forecast(turn))
@@ -162,7 +162,7 @@ def _play(source: Definition | Graph, data: Any, user: Any, company: Company | N
         if user and not _edits_workflows(user, company):
             raise Refused("forbidden", _("You need the permission to add, change or publish a workflow."))
         graph = source
-    script, world = simulation.read_script(data, conf.limits()), _world(company)
+    script, world = simulation.read_script(data, conf.limits()), world_of(company)
     if not (script.initiator or script.people):
         if user is None:
             raise Refused("invalid", _("Name the initiator."), errors={"initiator": _("Name the initiator.")})

@@ -27,7 +27,7 @@ class _Drawing:
     def __init__(self, chance):
         self.chance, self.nodes, self.edges, self.gates, self.keys = chance, [], [], [], []
         self.tests = chance.sample(_TESTS, 3)
-        self.setbacks = ["rejected", "rejected"]
+        self.busy = False
 
     def maybe(self, odds, **attributes):
         return attributes if self.chance.random() < odds else {}
@@ -42,6 +42,7 @@ class _Drawing:
     def sequence(self, to, depth, ways_out):
         for _part in range(self.chance.randint(1, 3 if depth == 0 else 2)):
             kinds = [self.gate] * 4 + [self.step, self.action] + [self.decision, self.fork] * 2 * (depth < 2)
+            kinds = [self.gate, self.step, self.decision][: 3 if depth < 2 else 2] * 3 * self.busy + kinds
             to = self.chance.choice(kinds)(to, depth, ways_out)
         return to
 
@@ -70,7 +71,9 @@ class _Drawing:
     def step(self, to, depth, ways_out):
         key = self.new("step")
         self.nodes.append(standard(key))
-        self.edges.append(edge(key, to, "Done", **self.maybe(0.7, Edits=self.chance.choice(list(VALUES)))))
+        self.edges.append(
+            edge(key, to, "Done", **self.maybe(0.7, Edits=self.chance.choice([*VALUES, *["amount"] * 8 * self.busy])))
+        )
         if self.chance.random() < 0.3:
             way_out = self.chance.choice([*ways_out, "approved"])
             self.edges.append(edge(key, way_out, "Leave", Expression=self.guard()))
@@ -109,7 +112,13 @@ class _Drawing:
 
 def random_workflow(chance):
     drawing = _Drawing(chance)
-    first = drawing.sequence("approved", 0, ["rejected", "rework"])
+    if chance.random() < 0.4:
+        # Branches that edit and decide beside each other, on the policy's own condition, are the hardest to get right.
+        drawing.tests, drawing.busy = ["@amount > 10"], True
+        first = drawing.fork("approved", 0, ["rejected"])
+        first = drawing.gate(first, 0, ["rejected"]) if chance.random() < 0.4 else first
+    else:
+        first = drawing.sequence("approved", 0, ["rejected", "rework"])
     if not drawing.gates:
         first = drawing.gate(first, 0, ["rejected", "rework"])
     if any('To="rework"' in each for each in drawing.edges):

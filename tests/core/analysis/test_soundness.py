@@ -71,6 +71,6 @@ def examine(seed, runs):
 
 
 def test_no_run_breaks_a_proved_policy_and_every_counter_example_replays():
-    verdicts = Counter(examine(seed, runs=10) for seed in range(120))
+    verdicts = Counter(examine(seed, runs=15) for seed in range(250))
     assert verdicts["proved"] > 20
     assert verdicts["broken"] > 5 * verdicts["unknown"]

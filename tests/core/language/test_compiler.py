@@ -205,3 +205,7 @@ def test_no_mangled_sample_raises():
                 rng.choice([element, other.getparent()]).append(etree.fromstring(etree.tostring(other)))
         compiled = compile_xml(etree.tostring(tree))
         assert compiled.errors or load(compiled.text) == compiled.graph
+
+
+def test_an_accent_pasted_as_two_characters_is_the_one_that_people_type():
+    assert graph(changed("purchase", "PurchaseApproval", "Conge\u0301")).name == "Cong\u00e9"

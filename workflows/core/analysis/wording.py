@@ -57,9 +57,7 @@ def values(graph: Graph, context: Mapping[str, Any], keys: Collection[str] | Non
 def story(played: Played, keys: Collection[str]) -> str:
     """The run as one sentence. Of its start values, only these keys are named."""
     graph, script = played.run.graph, played.script
-    context = (
-        {key: played.run.history[0].event.content["context"].get(key) for key in keys} if played.run.history else {}
-    )  # type: ignore[index]
+    context = {key: script.context.get(key) for key in keys}
     started = values(graph, {key: value for key, value in context.items() if graph.is_start_field(key)})
     steps = []
     for act in played.acts:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -122,7 +123,8 @@ class _Reader:
     def item(self, element: etree._Element, described: Element, outer: Place, depth: int) -> Item:
         item = Item(described.tag, self._place(element, outer))
         for name, text in self._attributes(element, item.place, depth).items():
-            self._attribute(item, described, name, text)
+            # Pasted text may spell an accent as two characters, and would then equal no name that people type.
+            self._attribute(item, described, name, unicodedata.normalize("NFC", text))
         if depth > _DEEPEST:
             return item
         if described.body is not Body.ELEMENTS:

@@ -8,7 +8,7 @@ from workflows.core import actions, commands
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.expressions import Expression, Path
-from workflows.core.graph import By, Edge, GateType, Graph, Node
+from workflows.core.graph import By, Edge, GateType, Graph, Node, NodeType
 from workflows.core.i18n import gettext as _
 from workflows.core.machine import Turn, flow, gates, incidents, lifecycle, moves, values, visits
 from workflows.core.machine.turn import Token
@@ -272,10 +272,11 @@ class _Walk:
 
 
 def _setbacks(graph: Graph) -> set[str]:
-    """The nodes to which a gate rejects, and none approves."""
+    """The nodes to which a gate rejects, and none approves. A Join is the way on for every branch."""
     votes = [(edge, node.gate) for node in graph.nodes.values() if node.gate for edge in node.edges]
     approving = {edge.target for edge, gate in votes if edge.name == gate.on_approve}
-    return {edge.target for edge, gate in votes if edge.name == gate.on_reject} - approving
+    rejecting = {edge.target for edge, gate in votes if edge.name == gate.on_reject}
+    return {key for key in rejecting - approving if graph.nodes[key].type is not NodeType.JOIN}
 
 
 def forecast(turn: Turn) -> Route:

@@ -99,7 +99,7 @@ class DryRun:
             self.world.record, self.failed = record, turn
             raise
         finally:
-            self.effort += max(1, len(turn.events)) + sum(len(visit.tasks) for visit in self.state.visits) // 20
+            self.effort += max(1, len(turn.events)) + sum(len(visit.tasks) for visit in self.state.visits) // 5
         if turn.events:
             # The store takes one number for each entry that it writes.
             turn.next_number()
