@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 _MODULES = (
     "bell",
     "cleanup",
+    "erasure",
     "mail.action",
     "notices.covers",
     "notices.digests",

@@ -37,12 +37,16 @@ def _about_entry(hash: str, parts: Mapping[str, msgspec.Raw], record: int) -> by
     return keys.statement("entry-erasure", entry=hash, left=_digests(parts), record=record)
 
 
-def is_erased(personal: str) -> bool:
-    return MARK in _split(personal)
+def record_of(personal: str) -> int | None:
+    """The id of the change that records an entry's last erasure."""
+    try:
+        return _mark(_split(personal)[MARK])[1]
+    except (KeyError, msgspec.DecodeError, RecursionError):
+        return None
 
 
 def rewrite(hash: str, personal: str, replaced: Mapping[str, Any], record: int) -> str:
-    """An entry's personal parts with some replaced or, for None, taken out. Their salts go, so no guess can be tested."""
+    """The personal parts with some replaced or, for None, taken out. Salts go too, so no guess can be tested."""
     parts = {key: part for key, part in _split(personal).items() if key not in replaced}
     parts |= {key: msgspec.Raw(jsontext.encode(("", value))) for key, value in replaced.items() if value is not None}
     return jsontext.dumps(parts | {MARK: (keys.sign(_about_entry(hash, parts, record)), record)})

@@ -1,9 +1,9 @@
 """The hash-chained record of an instance: one entry for each call.
 
 An entry's `body` is JSON with the call's time, its actor's key and the facts of its events. Whatever is personal lies
-apart, in `personal`: each name under `user:<key>`, and the command, comments and values under `content`. Each part there
-is `[salt, value]`, and the body holds only its SHA-256. The entry's hash covers the previous hash, the instance's id
-and the body. So a part can be erased and the chain still verifies; `erasures.py` tells that from tampering.
+apart, in `personal`: each name under `user:<key>`, and the command, comments and values under `content`. Each part
+there is `[salt, value]`, and the body holds only its SHA-256. The entry's hash covers the previous hash, the instance's
+id and the body. So a part can be erased and the chain still verifies; `erasures.py` tells that from tampering.
 """
 
 import os

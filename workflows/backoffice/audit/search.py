@@ -1,0 +1,94 @@
+"""Who may read which part of the trail, and finding a page of it."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from workflows.audit.models import TrailRow
+from workflows.definitions.access import Right, permitted
+from workflows.definitions.models import Definition
+from workflows.directory import access
+from workflows.directory.models import Company
+
+PAGE = 50
+
+
+class Scope:
+    """What a user may audit. None, for a command, may audit all."""
+
+    def __init__(self, user: Any) -> None:
+        self.user = user
+
+    @cached_property
+    def companies(self) -> list[int]:
+        """Those in which the right is company-wide, and so covers changes to people, roles, cover and tokens too."""
+        found = Company.objects.all() if self.user is None else access.companies_with(self.user, Right.AUDIT)
+        return list(found.values_list("pk", flat=True))
+
+    @cached_property
+    def everything(self) -> bool:
+        """It takes this to see what belongs to no company, such as a role's permissions."""
+        if self.user is None or (self.user.is_active and self.user.is_superuser):
+            return True
+        return bool(self.companies) and not Company.objects.exclude(pk__in=self.companies).exists()
+
+    @property
+    def definitions(self) -> QuerySet[Definition]:
+        return Definition.objects.all() if self.user is None else permitted(self.user, Right.AUDIT)
+
+    @cached_property
+    def granted(self) -> dict[int, int]:
+        """The workflows that are audited one by one, each with its company."""
+        return dict(self.definitions.exclude(company__in=self.companies).values_list("pk", "company"))
+
+    def __bool__(self) -> bool:
+        return bool(self.user is None or self.user.is_superuser or self.companies or self.granted)
+
+    def covers(self, company: int | None, definition: int | None) -> bool:
+        return self.everything or company in self.companies or definition in self.granted
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    company: int | None = None
+    definition: int | None = None
+    # A user's key, as text.
+    person: str = ""
+    type: str = ""
+    since: datetime | None = None
+    before: datetime | None = None
+
+    def admits(self, type: str, at: datetime) -> bool:
+        return (
+            self.type in ("", type) and not (self.since and at < self.since) and not (self.before and at >= self.before)
+        )
+
+
+def _parts(scope: Scope, filters: Filters) -> Iterator[Q]:
+    """One condition for each index range. With an OR between them, the database would sort all that match."""
+    if filters.definition:
+        if scope.definitions.filter(Q(company=filters.company) if filters.company else Q(), pk=filters.definition):
+            yield Q(definition_id=filters.definition)
+    elif scope.everything:
+        yield Q(company_id=filters.company) if filters.company else Q()
+    else:
+        yield from (Q(company_id=each) for each in scope.companies if filters.company in (None, each))
+        yield from (Q(definition_id=key) for key, each in scope.granted.items() if filters.company in (None, each))
+
+
+def page(scope: Scope, filters: Filters, after: tuple[datetime, int] | None = None) -> tuple[list[TrailRow], bool]:
+    """Newest first, from behind the row with this time and id. It also tells whether there are more."""
+    rows = TrailRow.objects.filter(Q(person=filters.person) if filters.person else Q(echo=False))
+    conditions = {"type": filters.type, "at__gte": filters.since, "at__lt": filters.before}
+    rows = rows.filter(**{name: value for name, value in conditions.items() if value}).order_by("-at", "-id")
+    if after:
+        rows = rows.filter(Q(at__lt=after[0]) | Q(id__lt=after[1]), at__lte=after[0])
+    parts = [rows.filter(part)[: PAGE + 1] for part in _parts(scope, filters)]
+    found = list(islice(heapq.merge(*parts, key=lambda row: (row.at, row.id), reverse=True), PAGE + 1))
+    return found[:PAGE], len(found) > PAGE
