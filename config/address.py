@@ -27,4 +27,8 @@ def settings_for(url: str) -> dict[str, Any]:
         "CSRF_TRUSTED_ORIGINS": [origin],
         "SESSION_COOKIE_SECURE": secure,
         "CSRF_COOKIE_SECURE": secure,
+        "SECURE_SSL_REDIRECT": secure,
+        "SECURE_SSL_HOST": origin.partition("//")[2],
+        "SECURE_HSTS_SECONDS": 365 * 24 * 3600 if secure else 0,
+        "SECURE_HSTS_INCLUDE_SUBDOMAINS": secure,
     }

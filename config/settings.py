@@ -1,6 +1,7 @@
 """Settings of the stand-alone product, from the environment. docs/configuration.md lists the variables."""
 
 import os
+from contextlib import suppress
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from config.address import settings_for
 from config.secret import kept_secret
+from signoff.settings import APPS, ASSETS, FORM_FIELDS, POSTGRESQL_OPTIONS, SQLITE_OPTIONS  # noqa: F401 - the demo reads ASSETS
 
 env = environ.Env()
 
@@ -42,55 +44,31 @@ def _url(name: str, *schemes: str) -> str:
     return url
 
 
-_ROOT = Path(__file__).resolve().parents[1]
-# A wheel carries templates, static files and examples in a folder of their own; a checkout has them at its top.
-ASSETS = _ROOT / "signoff_assets" if (_ROOT / "signoff_assets").is_dir() else _ROOT
-
 SIGNOFF_DATA_DIR = Path(_text("SIGNOFF_DATA_DIR", "signoff-data")).expanduser().resolve()
 try:
     SIGNOFF_DATA_DIR.mkdir(parents=True, exist_ok=True, mode=0o700)
     SECRET_KEY = _text("SECRET_KEY") or kept_secret(SIGNOFF_DATA_DIR / "secret-key")
 except OSError as error:
     raise ImproperlyConfigured(f"SIGNOFF_DATA_DIR must be a folder that Signoff can write to: {error}") from None
+SECRET_KEY_FALLBACKS = _text("SECRET_KEY_FALLBACKS").split()
+SIGNOFF_AUDIT_KEY_FILE = _text("SIGNOFF_AUDIT_KEY_FILE")
 MEDIA_ROOT = SIGNOFF_DATA_DIR / "uploads"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 FILE_UPLOAD_HANDLERS = ["workflows.attachments.uploads.CappedHandler", *global_settings.FILE_UPLOAD_HANDLERS]
-# A form has one input for each cell, and the largest context has about 44,000.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = FORM_FIELDS
 
 DEBUG = False
 _address = settings_for(_text("SIGNOFF_URL", "http://127.0.0.1:8000"))
 globals().update(_address)
 SIGNOFF_WEBHOOK_ALLOWED_HOSTS = _text("SIGNOFF_WEBHOOK_ALLOWED_HOSTS").lower().replace(",", " ").split()
 
-INSTALLED_APPS = [
-    "config.server",
-    "designer",
-    "approvals",
-    "notifications",
-    "workflows.backoffice",
-    "workflows.api",
-    "workflows.runtime",
-    "workflows.attachments",
-    "workflows.definitions",
-    "workflows.directory",
-    "workflows.audit",
-    "workflows.jobs",
-    "django.contrib.admin",
-    "django.contrib.auth",
-    "django.contrib.contenttypes",
-    "django.contrib.sessions",
-    "django.contrib.messages",
-    "django.contrib.staticfiles",
-    "axes",
-    "django_celery_beat",
-    "guardian",
-    "rest_framework",
-    "drf_spectacular",
-    "drf_spectacular_sidecar",
-]
+INSTALLED_APPS = ["config.server", *APPS, "axes", "django_celery_beat"]
 
 MIDDLEWARE = [
     "config.server.health.middleware",
+    "config.server.traffic.middleware",
+    "config.server.security.unknown_proxies",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "config.server.security.middleware",
@@ -103,14 +81,16 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
-SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _address["SESSION_COOKIE_SECURE"] else 0
+# Browsers preload HSTS for whole domains only, which is for a domain's owner to ask.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+# That check builds a schema of every view in the project. Signoff builds its own, of its API alone.
+SPECTACULAR_SETTINGS = {"ENABLE_DJANGO_DEPLOY_CHECK": False}
 
 ROOT_URLCONF = "config.urls"
 
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -126,17 +106,14 @@ TEMPLATES = [
 def _database(url: str) -> dict[str, Any]:
     own = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(SIGNOFF_DATA_DIR / "signoff.sqlite3")}
     database: dict[str, Any] = env.db_url_config(url) if url else own
-    if "sqlite" in database["ENGINE"]:
-        # IMMEDIATE is SQLite's form of the instance lock. FULL makes an approval survive a power cut.
-        options = {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        }
-    else:
-        # Only the engine's own cursor prepares statements: Django's binds on the client and ignores the threshold.
-        options = {"pool": {"min_size": 1, "max_size": 40, "timeout": 10}, "prepare_threshold": 2}
-    return {**database, "OPTIONS": options | database.get("OPTIONS", {})}
+    if "sqlite" not in database["ENGINE"]:
+        return {**database, "OPTIONS": POSTGRESQL_OPTIONS | database.get("OPTIONS", {})}
+    if database["NAME"] != ":memory:":
+        # SQLite would let everybody read it. Its log files take this mode too.
+        with suppress(OSError):
+            Path(database["NAME"]).touch(0o600, exist_ok=False)
+    # Views run in a fixed pool of threads, so each keeps one connection and its prepared statements.
+    return {**database, "CONN_MAX_AGE": None, "OPTIONS": SQLITE_OPTIONS | database.get("OPTIONS", {})}
 
 
 DATABASES = {"default": _database(_url("DATABASE_URL", "postgres", "postgresql", "sqlite"))}
@@ -196,13 +173,11 @@ SIGNOFF_SIGNED_LINK_HOURS = int(_link_hours)
 
 LANGUAGES = [("en", "English"), ("nl", "Dutch")]
 LANGUAGE_CODE = _one_of("LANGUAGE_CODE", *dict(LANGUAGES))
-LOCALE_PATHS = [ASSETS / "locale"]
 
 USE_TZ = True
 TIME_ZONE = _text("TIME_ZONE", "UTC")
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 _email_url = _url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl", "smtps", "consolemail")
@@ -216,7 +191,7 @@ DEFAULT_FROM_EMAIL = _text(
     "DEFAULT_FROM_EMAIL", f"Signoff <signoff@{_mail_host if _mail_host[-1].isalpha() else 'localhost'}>"
 )
 
-_redis_url = _url("REDIS_URL", "redis", "rediss")
+SIGNOFF_REDIS_URL = _redis_url = _url("REDIS_URL", "redis", "rediss")
 if _redis_url:
     # The default Redis layer times out when idle.
     _layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [_redis_url]}}
@@ -239,12 +214,27 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(_redis_url)
 CELERY_BEAT_SCHEDULER = "workflows.jobs.beat:Scheduler"
 CELERY_BEAT_SYNC_EVERY = 1
 
+SIGNOFF_METRICS_TOKEN = _text("SIGNOFF_METRICS_TOKEN")
+if 0 < len(SIGNOFF_METRICS_TOKEN) < 16:
+    raise ImproperlyConfigured("SIGNOFF_METRICS_TOKEN must have at least 16 characters")
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"plain": {"()": "config.server.logs.Plain"}, "json": {"()": "config.server.logs.Json"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": _one_of("SIGNOFF_LOG_FORMAT", "plain", "json")}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # A refused request is the caller's news, not the operator's.
-    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "WARNING"},
+        # A refused request is the caller's news, not the operator's.
+        "django.request": {"level": "ERROR"},
+        "signoff.requests": {
+            "level": "INFO" if _one_of("SIGNOFF_LOG_REQUESTS", "false", "true") == "true" else "WARNING"
+        },
+        # When uvicorn is run by itself, these would print query strings, and so the secrets of signed links.
+        "uvicorn.access": {"level": "WARNING"},
+        "uvicorn.error": {"level": "WARNING"},
+    },
 }

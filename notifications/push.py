@@ -1,11 +1,8 @@
 """Web push: what comes under a person's bell also goes to their devices. It needs the `push` extra."""
 
-import os
-import tempfile
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from email.utils import parseaddr
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,6 +23,7 @@ from workflows.core.errors import Refused
 from workflows.core.fields.problems import refusal
 from workflows.jobs.queue import enqueue_many, new_job
 from workflows.jobs.registry import Passing, Permanent, Run, handler
+from workflows.kept import kept
 
 _JOB = "signoff.push"
 _INSTALLED = find_spec("pywebpush") is not None
@@ -41,16 +39,12 @@ def _identity() -> Any:
     """The key by which push services know this installation, made on first use."""
     from py_vapid import Vapid
 
-    path = Path(settings.SIGNOFF_DATA_DIR) / "push-key.pem"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    def generate() -> Any:
         fresh = Vapid()
         fresh.generate_keys()
-        # Linked into place, so that two processes that both get here end up with one whole key.
-        with tempfile.NamedTemporaryFile(dir=path.parent, buffering=0) as draft, suppress(FileExistsError):
-            draft.write(fresh.private_pem())
-            os.link(draft.name, path)
-    return Vapid.from_pem(path.read_bytes())
+        return fresh.private_pem()
+
+    return Vapid.from_pem(kept(Path(settings.SIGNOFF_DATA_DIR) / "push-key.pem", generate).read_bytes())
 
 
 def public_key() -> str:

@@ -2,10 +2,10 @@ import os
 import tempfile
 
 # Whatever the developer's shell points at, tests touch only what they start themselves.
-for _name in ("REDIS_URL", "EMAIL_URL", "SIGNOFF_URL", "SIGNOFF_WEBHOOK_ALLOWED_HOSTS"):
-    os.environ.pop(_name, None)
-for _name in ("SIGNOFF_OIDC_ISSUER", "SIGNOFF_SIGNED_LINK_HOURS", "LANGUAGE_CODE"):
-    os.environ.pop(_name, None)
+_OTHERS = ("REDIS_URL", "EMAIL_URL", "SECRET_KEY", "SECRET_KEY_FALLBACKS", "LANGUAGE_CODE", "FORWARDED_ALLOW_IPS")
+for _name in list(os.environ):
+    if _name in _OTHERS or (_name.startswith("SIGNOFF_") and not _name.startswith("SIGNOFF_TEST_")):
+        del os.environ[_name]
 _data = tempfile.TemporaryDirectory(prefix="signoff-tests-")
 os.environ["SIGNOFF_DATA_DIR"] = _data.name
 _postgresql = os.environ.get("SIGNOFF_TEST_DATABASE") == "postgresql"

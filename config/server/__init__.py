@@ -1,1 +1,1 @@
-"""What only the stand-alone product needs: `serve` and the health check."""
+"""What only the stand-alone product needs: its commands, backups, health check, metrics and logs."""

@@ -1,10 +1,12 @@
-"""`/health`. It is middleware, and the first, because a load balancer asks under a host name of its own."""
+"""`/health` and `/metrics`. This is the first middleware: monitors ask in plain HTTP, under names of their own."""
 
 from collections.abc import Callable
 
+from django.conf import settings
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from config.server import metrics
 from workflows.jobs.readiness import migrated
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -21,6 +23,8 @@ def _status() -> str:
 
 def middleware(get_response: View) -> View:
     def answer(request: HttpRequest) -> HttpResponse:
+        if request.path_info == "/metrics" and settings.SIGNOFF_METRICS_TOKEN:
+            return metrics.view(request)
         if request.path_info not in ("/health", "/health/"):
             return get_response(request)
         status = _status()

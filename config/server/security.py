@@ -1,13 +1,18 @@
 """What guards the stand-alone product's pages: the Content-Security-Policy, and the sign-in throttle's parts."""
 
 import ipaddress
+import logging
 import secrets
 from collections.abc import Callable
 from typing import Any
 
 from axes.backends import AxesStandaloneBackend
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 from django.utils.functional import SimpleLazyObject
+
+logger = logging.getLogger(__name__)
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -39,6 +44,21 @@ def middleware(get_response: View) -> View:
             for name, value in {"Content-Security-Policy": policy, **_HEADERS}.items():
                 response.headers.setdefault(name, value)
         return response
+
+    return answer
+
+
+def unknown_proxies(get_response: View) -> View:
+    """A request that came over HTTPS through a proxy that is not believed would be redirected to itself for ever."""
+    if not settings.SECURE_SSL_REDIRECT:
+        raise MiddlewareNotUsed
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        if request.META.get("HTTP_X_FORWARDED_PROTO") != "https" or request.is_secure():
+            return get_response(request)
+        logger.warning("If %s is your proxy, add it to FORWARDED_ALLOW_IPS.", request.META.get("REMOTE_ADDR"))
+        advice = "The proxy that passed this request on is not in FORWARDED_ALLOW_IPS. Signoff's log has its address.\n"
+        return HttpResponse(advice, "text/plain", 400)
 
     return answer
 

@@ -3,7 +3,7 @@
 import asyncio
 
 import redis
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.db import connection
 
@@ -16,7 +16,7 @@ def test_a_browser_leaves_the_orm_and_asyncio_usable(page, live_server):
     with page.expect_response("**/admin/login/") as response:
         page.goto(f"{live_server.url}/admin/login/")
     assert response.value.ok
-    assert Group.objects.count() == 0
+    assert User.objects.count() == 0
     assert asyncio.run(asyncio.sleep(0, "ran")) == "ran"
     assert page.locator("input[name=username]").is_visible()
 

@@ -19,6 +19,7 @@ from workflows.audit import keys
 from workflows.audit.models import Checkpoint
 from workflows.core import jsontext
 from workflows.core.errors import Refused
+from workflows.kept import keep
 
 LEAF = struct.Struct(">Bq16sI32s")
 
@@ -138,4 +139,4 @@ def remember(checkpoint: Checkpoint) -> None:
     """Only after it has been committed."""
     path, content = own_copy(), as_file(checkpoint)
     if not path.exists() or path.read_bytes() != content:
-        keys.keep(path, content, replace=True)
+        keep(path, content, replace=True)

@@ -1,7 +1,5 @@
 """The Ed25519 key that signs checkpoints, erasures and evidence. It is never in the database."""
 
-import os
-import tempfile
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from workflows.core import jsontext
 from workflows.core.errors import Refused
+from workflows.kept import kept
 
 _PEM = serialization.Encoding.PEM
 Keys = Iterable[Ed25519PublicKey]
@@ -28,29 +27,16 @@ def folder() -> Path:
     return Path(data) / "audit"
 
 
-def keep(path: Path, content: bytes, *, replace: bool) -> None:
-    """The file appears whole, and only its owner can read it. Without `replace`, the first writer wins."""
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        draft.touch(0o600)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileExistsError):
-            (os.replace if replace else os.link)(draft, path)
+def _generate() -> bytes:
+    plain = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    return Ed25519PrivateKey.generate().private_bytes(_PEM, *plain)
 
 
 def private() -> Ed25519PrivateKey:
     """The key in SIGNOFF_AUDIT_KEY_FILE, else the data folder's, which is made on first use."""
     if named := getattr(settings, "SIGNOFF_AUDIT_KEY_FILE", None):
         return _private(Path(named))
-    path = folder() / "signing-key.pem"
-    if not path.exists():
-        plain = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        keep(path, Ed25519PrivateKey.generate().private_bytes(_PEM, *plain), replace=False)
-    return _private(path)
+    return _private(kept(folder() / "signing-key.pem", _generate))
 
 
 @lru_cache(maxsize=4)
