@@ -6,6 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from workflows.core import i18n
 
+# Each registers handlers, services, actions or checks.
+_REGISTERING = "announcements", "backtests", "built_in_actions", "checks", "compensation", "sla", "staffing", "triggers"
+
 
 class RuntimeConfig(AppConfig):
     name = "workflows.runtime"
@@ -15,6 +18,5 @@ class RuntimeConfig(AppConfig):
 
     def ready(self) -> None:
         i18n.use(gettext)
-        # Each registers handlers, services, actions or checks.
-        for module in ("announcements", "built_in_actions", "checks", "compensation", "sla", "staffing", "triggers"):
+        for module in _REGISTERING:
             import_module(f"{self.name}.{module}")

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from workflows.audit.journal import Head
 from workflows.core import jsontext
@@ -186,3 +187,28 @@ class FailedStart(models.Model):
 
     def __str__(self) -> str:
         return f"{self.definition}: {self.error[:80]}"
+
+
+class Backtest(models.Model):
+    """A run of some XML against a workflow's history, as far as it has got."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    definition = models.ForeignKey(Definition, models.CASCADE, related_name="backtests")
+    # What it is compared with.
+    live = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    xml = models.TextField()
+    hash = models.CharField(max_length=64)
+    total = models.PositiveIntegerField()
+    done = models.PositiveIntegerField(default=0)
+    # The id of the instance that was tested last.
+    after = models.UUIDField(null=True, blank=True)
+    tally = models.TextField(help_text="JSON")
+    error = models.TextField(blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.definition}: {self.done} of {self.total}"

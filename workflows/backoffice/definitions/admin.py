@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from workflows.backoffice.definitions import details, editing, history, permissions, review
+from workflows.backoffice.definitions import backtesting, details, editing, history, permissions, review, simulating
 from workflows.backoffice.definitions.page import Page
 from workflows.core.errors import Refused
 from workflows.definitions import access, publishing
@@ -26,6 +26,9 @@ from workflows.directory.scoping import CompanyAdmin
 PAGES: list[tuple[str, Callable[..., HttpResponse], str]] = [
     ("change/", editing.edit, "change"),
     ("publish/", review.publish, "publish"),
+    ("publish/backtests/", backtesting.start, "backtests"),
+    ("publish/backtests/<uuid:id>/", backtesting.show, "backtest"),
+    ("simulator/", simulating.simulate, "simulator"),
     ("history/", history.versions, "history"),
     ("history/<int:number>/", history.version, "version"),
     ("history/<int:number>/download/", history.download, "download"),

@@ -10,7 +10,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from workflows.audit.models import Change
-from workflows.backoffice.definitions import listings
+from workflows.backoffice.definitions import comparison, listings
 from workflows.backoffice.definitions.page import Page
 from workflows.core import jsontext
 from workflows.core.errors import Refused
@@ -66,12 +66,15 @@ def version(page: Page, number: int) -> HttpResponse:
             return page.redirect("history")
         done = _("Version %(old)s is restored as version %(new)s. Publish it to make it live.")
         return page.redirect("publish", done % {"old": number, "new": saved.version.number} if saved.changed else "")
-    before = definition.versions.filter(number=number - 1).first()
+    others = definition.versions.exclude(number=number).order_by("-number")
+    before = others.named(page.request.GET.get("base", str(number - 1))).first()
     return page.render(
         "version",
         _("Version %s") % number,
         version=shown,
         before=before,
+        others=others.values_list("number", flat=True)[:PER_PAGE],
+        changes=before and comparison.between(before, shown),
         difference=before and listings.difference(before.xml, shown.xml),
         source=listings.whole(shown.xml),
     )

@@ -5,13 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
+from typing import NamedTuple
 
+from workflows.core import jsontext
 from workflows.core.language import Finding
 
 MOST_ROWS = 3000
 _AROUND = 2
 # Matching takes time in proportion to the product of the two lengths, and worse for lines that repeat.
 _MOST_PAIRS = 10_000_000
+
+
+class Note(NamedTuple):
+    """A finding. `script` is its example as JSON, for the simulator."""
+
+    level: str
+    message: str
+    script: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +32,7 @@ class Row:
     text: str = ""
     line: int | None = None
     old_line: int | None = None
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Note] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +60,10 @@ def whole(text: str) -> Listing:
 
 def with_findings(text: str, findings: Iterable[Finding]) -> Listing:
     lines = _lines(text) or [""]
-    at: dict[int, list[Finding]] = defaultdict(list)
+    at: dict[int, list[Note]] = defaultdict(list)
     for finding in findings:
-        at[max(1, min(finding.line, len(lines)))].append(finding)
+        script = jsontext.dumps(finding.example) if finding.example is not None else ""
+        at[max(1, min(finding.line, len(lines)))].append(Note(finding.level, finding.message, script))
 
     def rows() -> Iterator[Row]:
         shown = sorted({near for line in at for near in (line - 1, line, line + 1) if 0 < near <= len(lines)})

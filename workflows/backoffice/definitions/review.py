@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from workflows.backoffice.definitions import listings
-from workflows.backoffice.definitions.page import Page
+from workflows.backoffice.definitions.page import Page, url
 from workflows.core.errors import Refused
 from workflows.core.language import Compiled
 from workflows.definitions import data_access, publishing
@@ -51,7 +51,8 @@ def section(order: int) -> Callable[[Builder], Builder]:
 @section(10)
 def _findings(review: Review) -> Section | None:
     listing = listings.with_findings(review.compiled.text, review.compiled.findings)
-    return Section(_("Findings"), "signoff/definitions/listing.html", {"listing": listing}) if listing else None
+    context = {"listing": listing, "simulator": url(review.page.site, "simulator", review.page.definition.pk)}
+    return Section(_("Findings"), "signoff/definitions/listing.html", context) if listing else None
 
 
 @section(20)

@@ -2,38 +2,32 @@
 
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from workflows import conf
 from workflows.core.errors import Refused
 from workflows.core.state import Status
-from workflows.definitions import publishing
-from workflows.directory import tenancy
+from workflows.definitions.management.sources import WorkflowCommand
 from workflows.runtime import arguments, migrating
 
 
-class Command(BaseCommand):
+class Command(WorkflowCommand):
     help = "Moves a workflow's Active instances to its live version, or another. Those that cannot move safely stay."
-    requires_migrations_checks = True
 
     def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
         add = parser.add_argument
-        add("workflow", help="its id, name or slug")
         add("--to", metavar="VERSION", help="a published version's number or hash; by default the live one")
         add("--map", action="append", default=[], metavar="OLD=NEW", help="where a node's requests go; repeatable")
         add("--instance", action="append", metavar="ID", help="only this one; repeatable")
         add("--reason", default="", help="for the audit trail")
         add("--dry-run", action="store_true", help="say what would happen, and change nothing")
-        add("--company", metavar="SLUG", help="needed when there are several companies")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def run(self, options: dict[str, Any]) -> None:
         if not all("=" in pair for pair in options["map"]):
             raise CommandError(_("Write a mapping as OLD=NEW, with the keys of two nodes."))
-        try:
-            moved, stuck = self._migrate(options)
-        except Refused as refusal:
-            raise CommandError(refusal.detail) from None
+        moved, stuck = self._migrate(options)
         words = (
             _("Would move: {moved}. Cannot move: {stuck}.")
             if options["dry_run"]
@@ -44,8 +38,7 @@ class Command(BaseCommand):
         self.stdout.write(words.format(moved=moved, stuck=stuck))
 
     def _migrate(self, options: dict[str, Any]) -> tuple[int, int]:
-        company = tenancy.company_for(None, options["company"])
-        definition = publishing.find(key=options["workflow"], user=None, company=company)
+        definition = self.definition(options)
         target = migrating.target(definition, options["to"])
         rows = definition.instances.filter(status=Status.ACTIVE).exclude(version_hash=target.hash)
         if options["instance"]:
