@@ -26,7 +26,14 @@ _GOODS = {
     "Trade fair stand": 26_000,
     "Safety training": 1300,
 }
-_ROLES = {"Finance": "finance", "Directors": "director", "Legal": "legal", "Security": "security", "Facilities": "bob"}
+_ROLES = {
+    "Finance": "finance",
+    "Directors": "director",
+    "Legal": "legal",
+    "Security": "security",
+    "Facilities": "bob",
+    "HR": "carol",
+}
 _ODDS = {"Approve": 20, "Done": 20, "Resubmit": 10, "Send back": 2, "Reject": 2, "Withdraw": 2}
 _COMMENTS = {"Reject": "There is no budget for this in this quarter.", "Send back": "Please add a second quote."}
 
@@ -50,7 +57,7 @@ def _request(rng: random.Random, now: datetime) -> tuple[str, dict[str, Any]]:
             "amount": _GOODS[goods] + 10 * rng.randint(0, 40),
             "department": department,
         },
-        "Leave": {"kind": "Holiday", "first": first, "last": last},
+        "Leave": {"kind": rng.choices(("Holiday", "Unpaid", "Parental"), (6, 1, 1))[0], "first": first, "last": last},
         "ContractReview": {"party": f"Supplier {letter}", "value": 1000 * rng.randint(5, 90)},
         "Onboarding": {
             "name": f"Colleague {letter}",

@@ -9,9 +9,10 @@ from django.db import transaction
 
 from config.secret import kept_secret
 from config.server import demo
-from config.server.demo import history
+from config.server.demo import history, leave
 from workflows.audit import changes
 from workflows.audit.models import Change
+from workflows.core.stages import writing
 from workflows.definitions import publishing
 from workflows.directory.models import Calendar, Company
 from workflows.directory.people.importing import import_people
@@ -52,8 +53,10 @@ def _load(password: str) -> None:
     User.objects.filter(username="admin").update(is_staff=True, is_superuser=True)
     company = Company.objects.get()
     Calendar.objects.create(company=company, name="Office")
-    examples = [settings.ASSETS / "examples" / name for name in ("purchase.xml", "leave.xml", "contract.xml")]
+    examples = [settings.ASSETS / "examples" / name for name in ("purchase.xml", "contract.xml")]
     for file in (*examples, _FILES / "onboarding.xml"):
         publishing.create(company=company, user=None, xml=file.read_bytes(), publish=True)
+    xml = writing.write(leave.TABLE, leave.NAME).xml
+    publishing.create(company=company, user=None, xml=xml, publish=True, label="Leave request", category="People")
     history.make({user.username: user for user in User.objects.all()})
     changes.record(_LOADED, "demo", company_id=company.pk, user=None)

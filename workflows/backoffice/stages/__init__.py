@@ -1,0 +1,1 @@
+"""Stage lists in the admin."""
