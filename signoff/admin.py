@@ -176,7 +176,7 @@ class ApprovalMixin(_Base):
         if not records.is_about(sheet.instance, obj, self.signoff_workflow):
             raise execution.not_found()
         act = {"task": task, "node": posted.get("node", ""), "comment": posted.get("comment", "")}
-        if refusal := views._commit(sheet, decision, label, act):
+        if refusal := views.commit(sheet, decision, label, act):
             raise refusal
         if not decision:
             return _("You chose “{label}”").format(label=label)

@@ -1,10 +1,13 @@
 from pathlib import Path
 
 import pytest
+from django.db import connection
 
 from shop.models import PurchaseOrder
 
 pytest_plugins = ["signoff.testing"]
+# On SQLite one transaction writes at a time.
+collect_ignore = ["tests/test_races.py"] if connection.vendor == "sqlite" else []
 
 
 @pytest.fixture

@@ -30,7 +30,8 @@ def test_every_link_leads_somewhere(office, order, client, mailoutbox):
             shown.add(view)
             response = client.get(address, follow=True)
             assert response.status_code == 200, address
-            links = (unescape(link) for link in re.findall(r' (?:href|src)="([^"#]+)', response.text))
+            html = response.text if response["Content-Type"].startswith("text/html") else ""
+            links = (unescape(link) for link in re.findall(r' (?:href|src)="([^"#]+)', html))
             waiting += [urljoin(address, link) for link in links if not urlsplit(link).scheme]
     assert shown >= {
         "signoff:task",
