@@ -23,7 +23,6 @@ from uuid import UUID
 import django
 
 from tests.support.databases import cluster
-from tests.support.world import Office
 
 PURCHASE = {"title": "Desk", "amount": 5000, "department": "Engineering"}
 
@@ -46,6 +45,8 @@ def signoff(options: argparse.Namespace) -> Iterator[Any]:
         django.setup()
         from django.core.management import call_command
         from django.db import connection
+
+        from tests.support.world import Office
 
         stack.callback(getattr(connection, "close_pool", connection.close))
         call_command("migrate", verbosity=0)

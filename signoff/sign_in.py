@@ -4,13 +4,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest
-from django.shortcuts import resolve_url
 from django.urls import URLPattern, path, reverse
 
-from approvals.accounts import urls
+from approvals.accounts import passwords, urls
 
 _WAYS_IN = ("login", "sso", "sso_return", "password_forgot", "password_set")
 
@@ -18,7 +16,7 @@ _WAYS_IN = ("login", "sso", "sso_return", "password_forgot", "password_set")
 def _guarded(view: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(view)
     def answer(request: HttpRequest) -> Any:
-        if resolve_url(settings.LOGIN_URL) == reverse("signoff:login"):
+        if passwords.signs_in_here():
             return view(request)
         return redirect_to_login(request.GET.get("next") or reverse("signoff:inbox"))
 

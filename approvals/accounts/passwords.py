@@ -4,9 +4,11 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.apps import apps
+from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.shortcuts import resolve_url
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
@@ -106,11 +108,18 @@ def require_mail() -> None:
         raise Refused("unavailable", message)
 
 
+def signs_in_here() -> bool:
+    """False in a host project that has a login page of its own."""
+    return resolve_url(settings.LOGIN_URL) == reverse("signoff:login")
+
+
 @transaction.atomic
 def invite(user: Any, *, by: Any, send: bool = True) -> None:
     """`by` is None for a command or host code, which with `send=False` hands over `link(user)` itself."""
     if by is not None and not authority.may_control(by, user):
         raise Refused("forbidden", _("To invite someone, you must be allowed to change their account."))
+    if not signs_in_here():
+        raise Refused("unavailable", _("People sign in on this site's own page, so invite them there."))
     if not user.is_active:
         raise Refused("not_active", _("The account is not active."))
     if (user.password and user.has_usable_password()) or user.signoff_identities.exists():

@@ -5,7 +5,7 @@ import pytest
 
 from tests.directory.support import workbook
 from tests.support.world import refused
-from workflows.directory import tabular
+from workflows.directory import grids, tabular
 
 
 def column(*cells):
@@ -89,3 +89,8 @@ def test_a_doubtful_cell_is_named(reader, cells, cause):
 def test_a_spreadsheet_keeps_its_types_and_loses_its_binary_noise():
     columns = tabular.read(workbook(["day", "sum"], [datetime.fromisoformat("2027-02-01"), 0.1 + 0.2])).columns
     assert (columns["day"].dates(), columns["sum"].numbers()) == ([date(2027, 2, 1)], [Decimal("0.3")])
+
+
+def test_a_short_utf8_file_is_not_taken_for_another_encoding():
+    (rows,) = grids.read("From,To,Department,Approver 1,Approver 2\n0,€10,All,Manager\n$11,,All,Finance".encode())
+    assert rows[1][1][1] == "€10"

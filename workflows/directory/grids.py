@@ -29,7 +29,6 @@ Row = tuple[int, list[Cell]]
 # Both as multiples of the upload limit: 200 MiB and 5 million cells by default.
 UNPACKED_RATIO = 8
 CELLS_RATIO = 0.2
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PADDING = " \t\r\n\u00a0\u200b\ufeff"
 
 
@@ -74,11 +73,10 @@ def _text(text: str) -> str:
 
 
 def _delimited(content: bytes) -> Iterator[list[Cell]]:
-    import charset_normalizer
+    from bs4.dammit import UnicodeDammit
 
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
-    text = "" if decoded is None else str(decoded)
-    if decoded is None or not storable(text):
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if not storable(text):
         raise Refused("invalid", _("The file is not readable text or an XLSX workbook. Save it as CSV UTF-8 or XLSX."))
     declared = re.match(r"sep=([,;\t|])(?=[\r\n])", text, re.IGNORECASE)
     separator = declared[1] if declared else max("\t;,|", key=lambda each: _regularity(text[:65536], each))
