@@ -47,11 +47,12 @@ def figures(request: HttpRequest) -> Iterator[Figure]:
     if is_superuser(request):
         dead = Job.objects.filter(died_at__isnull=False)
         yield counted(_("Dead jobs"), capped(dead), url("jobs_job", died_at__isempty=0), "bad")
-        value, tone, note = _health()
+        value, tone, note = health()
         yield Figure(_("Services"), value, url("jobs_lane"), tone, note)
 
 
-def _health() -> tuple[str, str, str]:
+def health() -> tuple[str, str, str]:
+    """The worst that can be said of the services, its tone, and of which."""
     lanes, now = Lane.objects.in_bulk(), timezone.now()
 
     def titles(names: list[str]) -> str:

@@ -31,7 +31,8 @@ def grouped(app_list: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for app in app_list:
         for model in app["models"]:
             name = f"{app['app_label']}.{model['object_name']}"
-            places.setdefault(name if name in _NAMED else app["app_label"], []).append(model)
+            shown = model | {"name": _("Roles (groups)")} if name == "auth.Group" else model
+            places.setdefault(name if name in _NAMED else app["app_label"], []).append(shown)
     groups = [
         {"name": title, "models": [model for name in names for model in places.pop(name, ())]}
         for title, names in _GROUPS

@@ -83,7 +83,7 @@ class Memory(Struct, omit_defaults=True):
                 yield Count(Measure.CANCELLED)
             case EventType.COMPLETED:
                 seconds = _between(started_at, event.at)
-                yield Count(Measure.COMPLETED, str(int(math.log2(1 + seconds) * _BUCKETS_A_DOUBLING)), seconds)
+                yield Count(Measure.COMPLETED, bucket(seconds), seconds)
                 if self.rejected:
                     yield Count(Measure.REJECTED)
                 if self.reworked:
@@ -123,6 +123,10 @@ class Memory(Struct, omit_defaults=True):
             rejected=self.rejected,
             held=held if state.status is Status.ACTIVE else [],
         )
+
+
+def bucket(seconds: float) -> str:
+    return str(int(math.log2(1 + seconds) * _BUCKETS_A_DOUBLING))
 
 
 def _between(start: datetime, end: datetime) -> float:

@@ -275,7 +275,7 @@ class Migrate(Action):
 
 
 class Cancel(Action):
-    title = _("Cancel")
+    title = _("Cancel the request")
     help = _("Ends the request and runs its compensations. This cannot be undone.")
     dangerous = True
 

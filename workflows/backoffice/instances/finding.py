@@ -85,7 +85,7 @@ class Filters(forms.Form):
         label=_("Search"),
         required=False,
         max_length=MAX_SEARCH,
-        widget=forms.SearchInput({"placeholder": _("An id, an entity id or words")}),
+        widget=forms.SearchInput({"placeholder": _("Id, entity id or words")}),
     )
     workflow = forms.TypedChoiceField(label=_("Workflow"), required=False, coerce=int, empty_value=None)
     requester = forms.CharField(
@@ -95,12 +95,12 @@ class Filters(forms.Form):
         label=_("Waiting for"),
         required=False,
         max_length=255,
-        widget=forms.TextInput({"placeholder": _("Username or role")}),
+        widget=forms.TextInput({"placeholder": _("User or role")}),
     )
     since = _day(_("Started from"))
-    until = _day(_("Up to and including"))
+    until = _day(_("Started until"))
     show = forms.ChoiceField(required=False, choices=[(name, name) for name in VIEWS], widget=forms.HiddenInput)
-    before = forms.UUIDField(required=False)
+    before = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, workflows: Collection[int]) -> None:
         super().__init__(data, label_suffix="")
