@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.dispatch import receiver
 
-from notifications.models import Device, Mail, Notification, Preferences, Subscription, WebhookCall
+from notifications.models import Mail, Notification, WebhookCall
 from workflows.audit.signals import erased
 
 
@@ -16,9 +16,8 @@ def forget(instance_ids: Collection[UUID], subject: Any, **kwargs: Any) -> None:
         model._default_manager.filter(instance_id__in=instance_ids).delete()
     if subject is None:
         return
-    for owned in (Notification, Mail, Device, Preferences, Subscription):
-        owned._default_manager.filter(user=subject.pk).delete()
-    # Digests, and news that names the person though no entry does, such as what their stand-in was told.
+    # The person's own rows go with their account. These are other people's:
+    # digests, and news that names the person though no entry does, such as what their stand-in was told.
     # A mail that is still queued is for a request that was left alone, and has to go out.
     _delete_naming(Mail.objects.exclude(status=Mail.Status.QUEUED), ("address", "to", "cc", "subject", "text"), subject)
     _delete_naming(Notification.objects.all(), ("facts",), subject)

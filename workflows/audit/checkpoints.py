@@ -93,7 +93,7 @@ def pack(leaves: Iterable[Leaf]) -> bytes:
     return b"".join(LEAF.pack(*leaf) for leaf in leaves)
 
 
-def unpack(leaves: bytes) -> Iterator[Leaf]:
+def unpack(leaves: bytes | memoryview) -> Iterator[Leaf]:
     return map(Leaf._make, LEAF.iter_unpack(leaves))
 
 

@@ -25,10 +25,11 @@ class AppendOnly(models.Model):
 
     class Meta:
         abstract = True
-        default_permissions = ("view",)
+        default_permissions: tuple[str, ...] = ("view",)
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
-        super().save(**kwargs | {"force_insert": True})
+    def save(self, **kwargs: Any) -> None:
+        kwargs["force_insert"] = True
+        super().save(**kwargs)
 
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("The audit trail cannot be deleted.")
@@ -73,7 +74,7 @@ class Change(AppendOnly):
     def __str__(self) -> str:
         return f"{self.type} {self.subject}"
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         self.salt = os.urandom(16).hex()
         self.digest = self.personal_digest()
         super().save(**kwargs)

@@ -35,7 +35,7 @@ class RetentionAdmin(AuditScreens):
         return bool(companies_with(request, retention.PERMISSION)) or super().has_view_permission(request)
 
     def _listed(self, request: HttpRequest) -> QuerySet[Definition]:
-        own = Q(company__in=companies_with(request, retention.PERMISSION)) | Q(pk__in=scope_of(request).definitions)
+        own = Q(company__in=companies_with(request, retention.PERMISSION)) | Q(pk__in=scope_of(request).workflows)
         return Definition.objects.filter(own).select_related("company").order_by("company__name", "name")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -59,7 +59,7 @@ class RetentionAdmin(AuditScreens):
                 retention.set_days(definition, days, request.user)
                 messages.success(request, _("The retention of %s is saved.") % definition)
                 return HttpResponseRedirect(self.url("changelist"))
-            count = capped(retention.due(definition, days).order_by("pk"))
+            count = capped(retention.due(definition, days).order_by("ended_at"))
             preview = {
                 "days": days,
                 "before": retention.cutoff(days),

@@ -9,7 +9,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth import get_user_model
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import CASCADE, ForeignObjectRel, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from workflows.attachments.models import Attachment
@@ -25,7 +25,7 @@ from workflows.core import jsontext
 from workflows.core.errors import Refused
 from workflows.definitions.models import Version
 from workflows.directory import access
-from workflows.directory.models import Cover, Membership, Token, Upload
+from workflows.directory.models import Membership
 from workflows.runtime.models import FailedStart, Instance
 
 _LISTED = 50
@@ -168,9 +168,12 @@ def _close_account(subject: Subject) -> None:
             "change_message": subject.scrub(entry.change_message),
         }
         LogEntry.objects.filter(pk=entry.pk).update(**texts)
-    Cover.objects.filter(Q(user=key) | Q(stand_in=key)).delete()
-    Token.objects.filter(user=key).delete()
-    Upload.objects.filter(user=key).delete()
+    # All that Signoff would delete along with the account. The membership stays, so that its company still sees it.
+    for link in model._meta.get_fields(include_hidden=True):
+        owned: Any = link.related_model
+        cascades = isinstance(link, ForeignObjectRel) and link.on_delete is CASCADE
+        if cascades and owned._meta.app_label.startswith("signoff") and owned is not Membership:
+            owned._base_manager.filter(**{link.remote_field.name: key}).delete()  # type: ignore[union-attr]
     Membership.roles.through.objects.filter(membership__user=key).delete()
     Membership.objects.filter(user=key).update(manager=None, approval_limit=None)
     if account := subject.account:

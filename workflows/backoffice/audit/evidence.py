@@ -83,7 +83,7 @@ class Evidence:
     @cached_property
     def erasures(self) -> QuerySet[Change]:
         """The records of the erasures that last touched its entries."""
-        keys = {erasures.record_of(entry.personal) for entry in self.entries}
+        keys = {key for entry in self.entries if (key := erasures.record_of(entry.personal))}
         return Change.objects.filter(pk__in=keys).order_by("pk")
 
 

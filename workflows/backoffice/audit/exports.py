@@ -1,7 +1,7 @@
 """The trail as a file. It is read from the journal itself, request by request, and then come the changes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -47,7 +47,9 @@ class Case(NamedTuple):
 
 def _cases(scope: Scope, filters: Filters, progress: Progress) -> Iterator[tuple[Case, Iterator[AuditEvent]]]:
     """The instances in which an event may match, each with all its events."""
-    definitions = scope.definitions.filter(**_given(company=filters.company, pk=filters.definition))
+    definitions = Definition.objects.filter(pk__in=scope.workflows).filter(
+        **_given(company=filters.company, pk=filters.definition)
+    )
     named = {key: names for key, *names in definitions.values_list("pk", "company__slug", "name")}
     times = _given(updated_at__gte=filters.since, started_at__lt=filters.before)
     instances = Instance.objects.filter(definition__in=named, **times)
@@ -101,7 +103,7 @@ def _change_rows(scope: Scope, filters: Filters) -> Iterator[sheets.Row]:
                 yield c.at, *place, None, c.type, None, c.actor, None, None, None, c.subject, c.detail
 
 
-def _attributes(values: dict[str, str | None]) -> str:
+def _attributes(values: Mapping[str, str | None]) -> str:
     return "".join(
         f'<string key="{key}" value={quoteattr(_NOT_XML.sub(" ", value))}/>' for key, value in values.items() if value
     )
@@ -109,10 +111,12 @@ def _attributes(values: dict[str, str | None]) -> str:
 
 def _xes_event(event: AuditEvent) -> str:
     activity = event.node if event.type in _STEPS else ": ".join(filter(None, (event.node, event.type)))
+    # Whoever made the call did not do what followed from it.
+    actor = None if event.type in (E.ACTION_DONE, E.COMPLETED) else event.actor
     values = {
         "concept:name": activity,
         "lifecycle:transition": "complete",
-        "org:resource": event.data.get("user") if event.type == E.CARRIED_OVER else event.actor,
+        "org:resource": event.data.get("user") if event.type == E.CARRIED_OVER else actor,
         "org:role": event.data.get("role"),
         "type": event.type,
         "outcome": event.decision or event.data.get("label"),

@@ -65,7 +65,7 @@ class FilterForm(forms.Form):
             fields["company"].widget = forms.HiddenInput()
         fields["workflow"].choices = [
             anything,
-            *choosers.workflow_choices(list(scope.definitions.values_list("pk", flat=True))),
+            *choosers.workflow_choices(scope.workflows),
         ]
         fields["person"].widget = choosers.PersonInput(scope.companies, active=False)
         groups = {gettext("In requests"): sorted(map(str, EventType)), gettext("Changes"): change_types()}

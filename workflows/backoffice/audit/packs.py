@@ -67,7 +67,7 @@ def build(evidence: Evidence) -> bytes:
     members = {DOCUMENT: document, SIGNATURE: b64decode(keys.sign(document)), PUBLIC_KEY: keys.pem(public)}
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as pack:
-        for name, member in {**members, **sources}.items():
+        for name, member in (members | {name: xml.encode() for name, xml in sources.items()}).items():
             pack.writestr(name, member)
     return content.getvalue()
 

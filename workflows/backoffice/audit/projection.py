@@ -50,7 +50,7 @@ def people_of(event: AuditEvent) -> list[str]:
 
 def definition_of(change: Change) -> int | None:
     kind, _colon, key = change.subject.partition(":")
-    return references.key(key, TrailRow) if kind == "definition" else None  # type: ignore[no-any-return]
+    return references.key(key, TrailRow) if kind == "definition" else None
 
 
 def _named(change: Change) -> Iterator[str]:
@@ -98,7 +98,7 @@ def add(entries: Iterable[Stored], places: Mapping[UUID, origins.Origin], change
             row((entry.id << _SOURCE_BITS) + (index << _PERSON_BITS), event.at, place, event.type, people_of(event))
     people = people_in(changes) if changes else {}
     for change in changes:
-        place = change.company_id, definition_of(change)
-        row(-change.pk << _SOURCE_BITS, change.at, place, change.type, people[change.pk])
+        about = change.company_id, definition_of(change)
+        row(-change.pk << _SOURCE_BITS, change.at, about, change.type, people[change.pk])
     if statements:
         database.write(statements)

@@ -92,7 +92,7 @@ class TrailAdmin(AuditScreens):
         )
 
     def _with_evidence(self, request: HttpRequest, key: UUID, answer: Any) -> HttpResponse:
-        audited = Instance.objects.filter(definition__in=scope_of(request).definitions)
+        audited = Instance.objects.filter(definition__in=scope_of(request).workflows)
         instance = get_object_or_404(audited.select_related("company", "definition"), pk=key)
         try:
             return answer(Evidence(instance))  # type: ignore[no-any-return]

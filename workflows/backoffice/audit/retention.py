@@ -48,9 +48,9 @@ def cutoff(days: int) -> datetime:
 def due(definition: Definition, days: int) -> QuerySet[Instance]:
     """The days count from the last event, since a finished request can still be commented on."""
     done = Expired.objects.filter(pk=OuterRef("pk"), entries=OuterRef("entry_count"))
-    over = Instance.objects.filter(~Exists(done), definition=definition, ended_at__isnull=False)
+    over = Instance.objects.filter(~Exists(done), company=definition.company_id, definition=definition)
     settled = ~Q(status=Status.FAILED) | Q(state__contains='"retried_as":')
-    return over.filter(settled, updated_at__lt=cutoff(days))
+    return over.filter(settled, ended_at__lt=cutoff(days), updated_at__lt=cutoff(days))
 
 
 def failed_starts(definition: Definition, days: int) -> QuerySet[FailedStart]:

@@ -51,7 +51,9 @@ def _advance(model: Any, reach: Reach, settled: datetime) -> tuple[list[int], Re
     late = list(islice(within(model, reach.gaps), BATCH))
     fresh = list(model.objects.filter(pk__gt=reach.last).order_by("pk").values_list("pk", flat=True)[:BATCH])
     spans = [*reach.gaps, Gap(reach.last + 1, fresh[-1], timezone.now())] if fresh else reach.gaps
-    found, gaps, void = late + fresh, [], []
+    found = late + fresh
+    gaps: list[Gap] = []
+    void: list[Gap] = []
     ids = iter(found)
     key = next(ids, None)
     for span in spans:
@@ -67,7 +69,7 @@ def _advance(model: Any, reach: Reach, settled: datetime) -> tuple[list[int], Re
 
 def _last(trusted: keys.Keys) -> tuple[Checkpoint | None, Statement | None]:
     last = checkpoints.latest()
-    stated = last and checkpoints.read(last, trusted)
+    stated = checkpoints.read(last, trusted) if last else None
     if last and not (stated and stated.number == last.number):
         message = _(
             "Checkpoint %(number)d was not signed by a key that this host trusts, so nothing more can be signed. "

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from workflows.audit.models import TrailRow
 from workflows.definitions.access import Right, permitted
@@ -38,14 +38,16 @@ class Scope:
             return True
         return bool(self.companies) and not Company.objects.exclude(pk__in=self.companies).exists()
 
-    @property
-    def definitions(self) -> QuerySet[Definition]:
-        return Definition.objects.all() if self.user is None else permitted(self.user, Right.AUDIT)
+    @cached_property
+    def workflows(self) -> dict[int, int]:
+        """The id of each, with that of its company."""
+        found = Definition.objects.all() if self.everything else permitted(self.user, Right.AUDIT)
+        return dict(found.values_list("pk", "company"))
 
     @cached_property
     def granted(self) -> dict[int, int]:
-        """The workflows that are audited one by one, each with its company."""
-        return dict(self.definitions.exclude(company__in=self.companies).values_list("pk", "company"))
+        """Those of the workflows that are audited one by one."""
+        return {key: company for key, company in self.workflows.items() if company not in self.companies}
 
     def __bool__(self) -> bool:
         return bool(self.user is None or self.user.is_superuser or self.companies or self.granted)
@@ -73,7 +75,7 @@ class Filters:
 def _parts(scope: Scope, filters: Filters) -> Iterator[Q]:
     """One condition for each index range. With an OR between them, the database would sort all that match."""
     if filters.definition:
-        if scope.definitions.filter(Q(company=filters.company) if filters.company else Q(), pk=filters.definition):
+        if filters.definition in scope.workflows and filters.company in (None, scope.workflows[filters.definition]):
             yield Q(definition_id=filters.definition)
     elif scope.everything:
         yield Q(company_id=filters.company) if filters.company else Q()

@@ -33,7 +33,7 @@ def known_key(reference: str) -> str | None:
         return None if key is None else str(key)
     removed = Change.objects.filter(type="user_removed", detail__startswith=jsontext.dumps({"name": reference})[:-1])
     subject = None if reference == ERASED else removed.order_by("pk").values_list("subject", flat=True).last()
-    return subject and subject.removeprefix("user:")  # type: ignore[no-any-return]
+    return subject and subject.removeprefix("user:")
 
 
 def key_of(reference: str) -> str:
@@ -69,7 +69,7 @@ class Subject:
             for each in known
             if each.get("first_name") and each.get("last_name")
         }
-        full |= {each.get("email") for each in known}
+        full |= {each.get("email", "") for each in known}
         if not self.account:
             started = Instance.objects.filter(initiator=self.pk).first()
             full |= {started.current.origin.initiator_name} - usernames if started else set()

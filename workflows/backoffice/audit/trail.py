@@ -65,7 +65,7 @@ def items(scope: Scope, rows: Sequence[TrailRow]) -> list[Item]:
     entries = Entry.objects.in_bulk({projection.source(row.id)[0] for row in rows if row.id > 0})
     changes = Change.objects.in_bulk({projection.source(row.id)[0] for row in rows if row.id < 0})
     instances = Instance.objects.defer("state", "context").in_bulk({entry.instance_id for entry in entries.values()})
-    companies = dict(Company.objects.filter(pk__in={row.company_id for row in rows}).values_list("pk", "name"))
+    companies = dict(Company.objects.filter(pk__in={row.company_id or 0 for row in rows}).values_list("pk", "name"))
     workflows = Definition.objects.in_bulk({row.definition_id for row in rows} - {None})
     calls = {key: origins.readable_events(entry) for key, entry in entries.items()}
     found = []

@@ -85,9 +85,10 @@ class Wipe:
             origin.retry = replace(origin.retry, by=self.subject.scrub(origin.retry.by) if self.subject else ERASED)
         held = state.assignment and Audience([*map(self._person, state.assignment.people)], state.assignment.roles)
         state = replace(state, origin=origin, assignment=held, record=state.record if subject else "")
+        values = subject.scrub(instance.values) if subject else {}
         new = {
             "state": formats.dump_state(state) if state != instance.current else instance.state,
-            "context": jsontext.dumps(subject.scrub(instance.values) if subject else {}),
+            "context": jsontext.dumps(values) if values != instance.values else instance.context,
             "initiator_name": origin.initiator.username if origin.initiator else "",
         }
         return {name: value for name, value in new.items() if value != getattr(instance, name)}
