@@ -47,6 +47,7 @@ export function App(given: Pick<Designer, "editor" | "server" | "language" | "de
     label?.select();
   }, [openPanel]);
 
+  if (saving.theirs && dialog === "publish") setDialog(undefined);
   const close = () => setDialog(undefined);
   return (
     <DesignerContext value={designer}>

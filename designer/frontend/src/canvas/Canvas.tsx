@@ -1,8 +1,8 @@
 import { Background, MiniMap, Panel, ReactFlow, SelectionMode, useReactFlow, ViewportPortal } from "@xyflow/react";
 import type { NodeChangeset } from "@xyflow/react";
-import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
+import { useEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import { extent } from "../drawing/drawing";
-import { bounds, CELL, centre, clamp, fit, type Point } from "../drawing/geometry";
+import { bounds, CELL, centre, clamp, fit, overlap, type Point } from "../drawing/geometry";
 import type { Mark } from "../drawing/marks";
 import { describeNode, Stroke } from "../drawing/parts";
 import { marksFor } from "../editor/checking";
@@ -22,8 +22,10 @@ const NODE_TYPES = { step: Step };
 const GRID: [number, number] = [CELL, CELL];
 const MULTIPLE = ["Shift", "Control", "Meta"];
 const MINIMAP = { width: 144, height: 108 };
-const LEAST_ZOOM = 0.05;
-const LEGIBLE = 0.6;
+const LEAST_ZOOM = 0.02;
+const LEGIBLE = 0.55;
+/** With more, only what is in sight is drawn. */
+const MANY_NODES = 60;
 
 function useMarks(): ReadonlyMap<number, Mark> {
   // A canvas that has only just been begun is not greeted with errors.
@@ -56,6 +58,8 @@ function useNodes(marks: ReadonlyMap<number, Mark>, target: number | undefined):
           position: { x: box.x, y: box.y },
           ...size,
           measured: size,
+          // Without this, React Flow draws every node once to look for its handles.
+          handles: [],
           selected: chosen,
           className: target === id ? "sd-target" : undefined,
           ariaLabel: describeNode(node, mark),
@@ -91,6 +95,9 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
     const { flow, frame } = gestures.stage;
     const [now, room] = [editor.state.drawing, frame()];
     const parts = reveal.ids.flatMap((id) => now.shapes.get(id)?.box ?? now.lines.get(id)?.route.label ?? []);
+    const { x, y, zoom } = flow.getViewport();
+    const sight = { x: -x / zoom, y: -y / zoom, width: room.width / zoom, height: room.height / zoom };
+    if (reveal.onlyIfLost && [...now.shapes.values()].some(({ box }) => overlap(box, sight, -box.height))) return;
     if (!parts.length) {
       const first = [...now.shapes.values()].find(({ node }) => node.type === "Start")?.box;
       const view = fit(extent(now), room, LEGIBLE, first && centre(first));
@@ -98,7 +105,7 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
       void flow.setViewport(now.shapes.size === 1 && first ? { ...view, y: 48 - first.y } : view);
       return;
     }
-    const [wanted, { x, y, zoom }] = [bounds(parts), flow.getViewport()];
+    const wanted = bounds(parts);
     const shift = (offset: number, start: number, length: number, most: number) =>
       clamp(offset, 48 - start * zoom, Math.max(48 - start * zoom, most - 96 - (start + length) * zoom));
     void flow.setViewport({
@@ -136,10 +143,12 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
   }
 
   function press(event: KeyboardEvent) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const onCanvas = event.target === document.body || frame.current?.contains(event.target as Element);
+    if (!onCanvas || event.ctrlKey || event.metaKey || event.altKey) return;
     const where = editable ? besideSelection(editor, { type: "Approval" }) : undefined;
     if (event.key === "F2") rename();
-    else if (event.key === "n" && where) gestures.offer(where, event.target as Element);
+    else if (event.key === "n" && where)
+      gestures.offer(where, document.querySelector(".selected, .sd-end") ?? document.body);
     else if (event.key === "+" || event.key === "=") void flow.zoomIn();
     else if (event.key === "-") void flow.zoomOut();
     else if (event.key === "0") showAll();
@@ -147,8 +156,13 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
     event.preventDefault();
   }
 
+  useEffect(() => {
+    document.addEventListener("keydown", press);
+    return () => document.removeEventListener("keydown", press);
+  });
+
   function showAll() {
-    void flow.setViewport(fit(extent(editor.state.drawing), gestures.stage.frame(), LEAST_ZOOM));
+    void flow.setViewport(fit(extent(editor.state.drawing), gestures.stage.frame(), 0));
   }
 
   const words = useMemo(
@@ -180,7 +194,8 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
           onNodeDoubleClick={rename}
           onPaneClick={() => editor.select([])}
           onMoveStart={(event) => event && setMenu(undefined)}
-          onKeyDown={press}
+
+          onlyRenderVisibleElements={nodes.length > MANY_NODES}
           nodesDraggable={editable}
           nodeDragThreshold={3}
           deleteKeyCode={null}
@@ -192,11 +207,15 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
           zoomOnDoubleClick={false}
           minZoom={LEAST_ZOOM}
           ariaLabelConfig={words}
-          attributionPosition="bottom-center"
+          attributionPosition="top-right"
         >
           <Background gap={2 * CELL} size={1.5} />
           <ViewportPortal>
-            <Lines lines={drawing.lines} {...{ marks, selection, target, editable, gestures }} />
+            <Lines
+              lines={drawing.lines}
+              cull={nodes.length > MANY_NODES}
+              {...{ marks, selection, target, editable, gestures }}
+            />
             <svg className="sd-lines sd-helpers" aria-hidden="true">
               {guides.map(({ from, to }, at) => (
                 <line key={at} x1={from.x} y1={from.y} x2={to.x} y2={to.y} />

@@ -1,7 +1,9 @@
 /** The transitions. They are routed by `drawing/routing.ts`, so React Flow knows nothing of them. */
 
+import { useViewportStore } from "@xyflow/react";
 import { memo } from "react";
 import type { Line } from "../drawing/drawing";
+import { bounds, overlap, type Box } from "../drawing/geometry";
 import { Icon } from "../drawing/Icon";
 import type { Mark } from "../drawing/marks";
 import { describeTransition, Label, pathOf, stacked, Stroke } from "../drawing/parts";
@@ -90,6 +92,7 @@ function Handles({ line, gestures }: Pick<LineProps, "line" | "gestures">) {
 
 interface LinesProps {
   lines: ReadonlyMap<number, Line>;
+  cull: boolean;
   marks: ReadonlyMap<number, Mark>;
   selection: ReadonlySet<number>;
   target?: number;
@@ -97,7 +100,20 @@ interface LinesProps {
   gestures: Gestures;
 }
 
-export function Lines({ lines, marks, selection, target, editable, gestures }: LinesProps) {
+const TILE = 400;
+
+/** What is in sight, rounded outwards to whole tiles so that it seldom changes. */
+function useSight(): Box {
+  const tiles = useViewportStore(({ transform: [x, y, zoom], width, height }) =>
+    [-x, -y, width, height].map((each) => Math.floor(each / zoom / TILE)).join(),
+  );
+  const [x = 0, y = 0, width = 0, height = 0] = tiles.split(",").map((each) => Number(each) * TILE);
+  return { x, y, width: width + 2 * TILE, height: height + 2 * TILE };
+}
+
+export function Lines({ lines, cull, marks, selection, target, editable, gestures }: LinesProps) {
+  const sight = useSight();
+  const shown = [...lines.values()].filter(({ route }) => !cull || overlap(bounds(route.points), sight, TILE / 2));
   const lit = (id: number) => selection.has(id) || id === target;
   const props = (line: Line) => ({
     line,
@@ -110,11 +126,11 @@ export function Lines({ lines, marks, selection, target, editable, gestures }: L
   return (
     <>
       <svg className="sd-lines">
-        {stacked(stacked(lines.values(), standsOut), lit).map((line) => (
+        {stacked(stacked(shown, standsOut), lit).map((line) => (
           <Path key={line.transition.id} {...props(line)} />
         ))}
       </svg>
-      {[...lines].map(([id, line]) => line.caption && <Tag key={id} {...props(line)} />)}
+      {shown.map((line) => line.caption && <Tag key={line.transition.id} {...props(line)} />)}
       {chosen && <Handles line={chosen} gestures={gestures} />}
     </>
   );

@@ -96,7 +96,7 @@ export class Gestures {
       (pointer) => (end === "From" ? { from: pointer, to: fixed } : { from: fixed, to: pointer }),
       ({ node }) => (end === "From" ? canConnect(node, to) : canConnect(from, node)),
       ({ node }, side) => {
-        const values = { [end]: node.key, [`${end}Side`]: side ?? null };
+        const values = { LabelX: null, LabelY: null, [end]: node.key, [`${end}Side`]: side ?? null };
         this.stage.editor.edit(gettext("Reconnect transition"), (root) => editTransition(root, transition.id, values));
       },
     );

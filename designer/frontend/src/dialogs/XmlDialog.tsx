@@ -30,6 +30,7 @@ export function XmlDialog({ onClose }: { onClose: () => void }) {
   const { editor, server, language, definition } = useDesigner();
   const [text, setText] = useState(editor.xml);
   const [failed, setFailed] = useState(false);
+  const [reading, setReading] = useState(false);
   const [host, file] = [useRef<HTMLDivElement>(null), useRef<HTMLInputElement>(null)];
   const view = useRef<ReturnType<typeof mount>>(undefined);
   const { readOnly } = editor;
@@ -77,7 +78,7 @@ export function XmlDialog({ onClose }: { onClose: () => void }) {
       </span>
       <Button onClick={close}>{gettext("Cancel")}</Button>
       {!readOnly && (
-        <Button look="primary" onClick={load}>
+        <Button look="primary" disabled={reading} onClick={load}>
           {broken ? gettext("Keep it, though it cannot be drawn") : gettext("Load")}
         </Button>
       )}
@@ -92,7 +93,12 @@ export function XmlDialog({ onClose }: { onClose: () => void }) {
         accept=".xml,text/xml"
         hidden
         onChange={({ target }) => {
-          void target.files?.[0]?.text().then((read) => view.current?.setText(read));
+          const chosen = target.files?.[0];
+          setReading(!!chosen);
+          void chosen
+            ?.text()
+            .then((read) => view.current?.setText(read))
+            .finally(() => setReading(false));
           target.value = "";
         }}
       />

@@ -12,6 +12,8 @@ export const DY = [0, 1, 0, -1];
 export const cellKey = (x: number, y: number) => x * 0x10000 + y;
 
 export class Board {
+  /** The steps that all searches together may still take, so that no drawing can hang the page. */
+  effort = 400_000;
   private readonly tiles = new Map<number, Float32Array>();
 
   cost(x: number, y: number, layer: number): number {
@@ -102,12 +104,13 @@ export function search(board: Board, starts: Step[], goal: Goal, haste: number, 
     if (rest !== undefined) push(heap, { step, estimate: step.cost + rest, final: true });
   };
   starts.forEach(offer);
-  for (let next; settled.size < patience && (next = pop(heap));) {
+  for (let next; settled.size < patience && board.effort > 0 && (next = pop(heap));) {
     const { step } = next;
     if (next.final) return step;
     const key = cellKey(step.x, step.y) * 4 + step.heading;
     if (settled.has(key)) continue;
     settled.add(key);
+    board.effort--;
 
     for (let turn = 3; turn < 6; turn++) {
       const heading = (step.heading + turn) % 4;

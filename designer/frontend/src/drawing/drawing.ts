@@ -27,7 +27,12 @@ export interface Drawing {
 
 /** With more lines than this, an edit reroutes only those that it touches. */
 const MANY = 40;
-const alike = (one: unknown, other: unknown) => one === other || JSON.stringify(one) === JSON.stringify(other);
+const sameAt = (one?: Partial<Box>, other?: Partial<Box>) =>
+  one?.x === other?.x && one?.y === other?.y && one?.width === other?.width && one?.height === other?.height;
+const alike = (one: Wanted, other: Wanted) =>
+  (["from", "to", "labelSize", "labelAt"] as const).every((name) => sameAt(one[name], other[name])) &&
+  one.fromSide === other.fromSide &&
+  one.toSide === other.toSide;
 
 /** `passing` is for a frame of a drag, which must be quick above all. */
 export function draw(root: Element, previous?: Drawing, passing = false): Drawing {
@@ -38,16 +43,18 @@ export function draw(root: Element, previous?: Drawing, passing = false): Drawin
   for (const node of graph.nodes) {
     const [box, old] = [boxes.get(node.id), previous?.shapes.get(node.id)];
     if (!box) continue;
-    const still =
-      old && alike([old.box.x, old.box.y, old.box.width, old.box.height], [box.x, box.y, box.width, box.height]);
+    const still = old && sameAt(old.box, box);
     if (!still) moved.push(box);
     shapes.set(node.id, { node, box: still ? old.box : box });
   }
 
-  const drafts = graph.transitions.flatMap((transition) => {
+  const drafts = graph.transitions.flatMap((transition): Omit<Line, "route">[] => {
     const { id, element } = transition;
     const [from, to] = [transition.from, transition.to].map((node) => node && shapes.get(node.id)?.box);
     if (!from || !to) return [];
+    const old = previous?.lines.get(id);
+    if (passing && old?.transition.element === element && old.wanted.from === from && old.wanted.to === to)
+      return [old];
     const caption = captionOf(transition);
     const [fromSide, toSide] = ["FromSide", "ToSide"].map((name) => spelled(get(element, name), SIDES));
     const wanted = { id, from, to, fromSide, toSide, labelSize: caption?.size, labelAt: statedPoint(element, "Label") };
@@ -63,7 +70,7 @@ export function draw(root: Element, previous?: Drawing, passing = false): Drawin
     else if (passing) routes.set(wanted.id, elbow(wanted));
   }
   if (routes.size < drafts.length) {
-    const router = new Router(boxes.values(), many ? 2 : 1.02);
+    const router = new Router(boxes.values(), drafts.length > 4 * MANY ? 1.4 : 1.02);
     const order = Router.order(drafts.map((draft) => draft.wanted));
     for (const wanted of order) {
       const kept = routes.get(wanted.id);

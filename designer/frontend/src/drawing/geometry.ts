@@ -20,6 +20,7 @@ export const ROW_GAP = 6 * CELL;
 export const COLUMN = 27 * CELL;
 export const SMALLEST: Size = { width: 96, height: 48 };
 export const LARGEST: Size = { width: 960, height: 480 };
+const PARTIAL_ZOOM = 0.75;
 const FARTHEST = 380_000;
 
 export const snap = (value: number) => Math.round(value / CELL) * CELL;
@@ -100,7 +101,7 @@ export interface Viewport extends Point {
 export function fit(all: Box, frame: Size, least: number, focus: Point = centre(all)): Viewport {
   const margin = 2 * CELL;
   const whole = Math.min((frame.width - 2 * margin) / all.width, (frame.height - 2 * margin) / all.height);
-  const zoom = clamp(whole || 1, least, 1);
+  const zoom = whole >= least ? Math.min(whole, 1) : PARTIAL_ZOOM;
   const offset = (start: number, length: number, room: number, wanted: number) =>
     length * zoom <= room - 2 * margin + 1
       ? room / 2 - (start + length / 2) * zoom

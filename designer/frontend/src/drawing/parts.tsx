@@ -50,7 +50,7 @@ export function Face({ shape: { node, box }, mark }: { shape: Shape; mark?: Mark
       <Tile type={node.type} action={get(node.element, "ActionType")} />
       <span className="sd-words">
         <span className="sd-title">{node.title}</span>
-        {summary && <span className="sd-summary">{summary}</span>}
+        {summary && summary !== node.title && <span className="sd-summary">{summary}</span>}
         {deadline && (
           <span className="sd-summary sd-deadline">
             <Icon name="Delay" />

@@ -98,6 +98,7 @@ export class Router {
     private readonly haste: number,
   ) {
     for (const box of boxes) {
+      this.board.effort += 600;
       this.board.cover(box, CELL - 1, Infinity, 20);
       this.board.cover(box, 2 * CELL - 1, 2, 0);
       this.board.cover(box, 3 * CELL - 1, 0.25, 0);

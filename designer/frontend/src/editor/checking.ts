@@ -6,33 +6,40 @@ import type { Server } from "./server";
 
 const PAUSE = 350;
 
-/** Has the server check the working copy after each pause in editing. */
+/** The server's advice may be to type a tag, which is of no use on the canvas. */
+const withoutXml = (message: string) => message.replace(/(?<=\.) [^.]*<\w+ \w+=.*/, "").replace(/<(\w+)>/g, "$1");
+
+/** Has the server check the working copy as it changes, one call at a time. */
 export function keepChecking(editor: Editor, server: Server): void {
-  let [asked, timer] = [undefined as Document | undefined, 0];
+  let [checked, busy] = [undefined as Document | undefined, false];
 
-  async function check(document: Document) {
+  async function check(document: Document): Promise<Finding[]> {
     const graph = graphOf(document.root);
-    const findings: Finding[] = await server.validate(document.xml).then(
-      (found) =>
-        found.map(({ line, level, message, node, transition }) => {
-          const about = transition === null ? graph.byKey.get(node) : graph.transitions[transition];
-          return { line, level, message, about: about?.id };
-        }),
-      (error: unknown) => [{ line: 1, level: "warning", message: messageOf(error) }],
-    );
-    if (asked === document) editor.setFindings(findings);
+    try {
+      return (await server.validate(document.xml)).map(({ line, level, message, node, transition }) => {
+        const about = transition === null ? graph.byKey.get(node) : graph.transitions[transition];
+        return { line, level, message: document.broken ? message : withoutXml(message), about: about?.id };
+      });
+    } catch (error) {
+      return [{ line: 1, level: "warning", message: messageOf(error) }];
+    }
   }
 
-  function notice() {
-    const document = editor.state.view ? undefined : editor.state.document;
-    if (document === asked) return;
-    clearTimeout(timer);
-    if (document) timer = window.setTimeout(() => void check(document), asked ? PAUSE : 0);
-    asked = document;
+  const working = () => (editor.state.view ? undefined : editor.state.document);
+
+  async function catchUp() {
+    busy = true;
+    while (working() !== checked || (checked && !editor.state.findings)) {
+      await new Promise((done) => setTimeout(done, checked ? PAUSE : 0));
+      checked = working();
+      const findings = checked && (await check(checked));
+      if (findings && working()) editor.setFindings(findings);
+    }
+    busy = false;
   }
 
-  editor.subscribe(notice);
-  notice();
+  editor.subscribe(() => busy || void catchUp());
+  void catchUp();
 }
 
 export const errorsIn = <T extends Pick<Finding, "level">>(findings: readonly T[] = []) =>

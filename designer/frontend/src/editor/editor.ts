@@ -53,7 +53,7 @@ export interface State extends Stack {
   /** The working copy, while `view` is shown. */
   readonly shelved?: Stack;
   /** A new object asks the canvas to bring these elements, or with none the whole drawing, into sight. */
-  readonly reveal: { readonly ids: readonly number[] };
+  readonly reveal: { readonly ids: readonly number[]; readonly onlyIfLost?: boolean };
 }
 
 const MOST_STEPS = 200;
@@ -154,14 +154,14 @@ export class Editor {
     const { document, past, future } = this.state;
     const step = past.at(-1);
     if (step)
-      this.load({ document: step.document, past: past.slice(0, -1), future: [...future, { ...step, document }] });
+      this.travel({ document: step.document, past: past.slice(0, -1), future: [...future, { ...step, document }] });
   }
 
   redo(): void {
     const { document, past, future } = this.state;
     const step = future.at(-1);
     if (step)
-      this.load({ document: step.document, past: [...past, { ...step, document }], future: future.slice(0, -1) });
+      this.travel({ document: step.document, past: [...past, { ...step, document }], future: future.slice(0, -1) });
   }
 
   /** Shows other XML, read-only and with a stack of its own. The working copy waits for `closeView`. */
@@ -212,6 +212,10 @@ export class Editor {
 
   setFindings(findings: readonly Finding[]): void {
     this.change({ findings });
+  }
+
+  private travel(stack: Stack): void {
+    this.load(stack, { reveal: { ids: [], onlyIfLost: true } });
   }
 
   private advance(step: Step, document: Document, past: readonly Step[]): void {

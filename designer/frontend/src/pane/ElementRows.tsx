@@ -30,7 +30,9 @@ function matters(
   return true;
 }
 
-function captioned(row: RowSpec, element: Element | undefined): RowSpec {
+function captioned(row: RowSpec, { tag, element }: Place): RowSpec {
+  // Clearing it removes the assignment, and the step stays with whoever had the last.
+  if (row.name === "Type" && tag === "Assignment") return { ...row, required: false };
   if (row.picker !== "rule") return row;
   const captions = new Map([
     ["role", gettext("Role")],
@@ -53,7 +55,7 @@ export function useCategories(place: Place): { title: string; rows: ReactNode[] 
   const draw = (row: RowSpec) => (
     <Row
       key={row.name}
-      spec={captioned(row, element)}
+      spec={captioned(row, place)}
       element={element}
       value={get(element, row.name) || (row.name === "Type" ? spec.default_type : "")}
       locked={place.tag === "Workflow" && row.name === "Name" && get(element, "Name") === definition.name}

@@ -118,6 +118,12 @@ export function Properties() {
           if (row) explain(row);
         }}
         onBlur={() => editor.endRun()}
+        onKeyDown={({ key, target }) => {
+          // Naming a node ends on the canvas again, ready for the next one.
+          if (key === "Enter" && (target as HTMLElement).closest('[data-name="Label"]')) {
+            document.querySelector<HTMLElement>(".react-flow__node.selected")?.focus();
+          }
+        }}
       >
         <div className="sd-box" key={key}>
           <NodeContext value={node}>{rows}</NodeContext>

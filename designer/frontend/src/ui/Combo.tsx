@@ -147,6 +147,7 @@ export function Combo({ id, label, value, onChange, onCommit, suggest, lines, co
           ref={list}
           id={listId}
           role="listbox"
+          tabIndex={-1}
           aria-label={gettext("Suggestions")}
           onMouseDown={(event) => event.preventDefault()}
         >

@@ -84,7 +84,7 @@ export function Findings<T extends { level: string; message: string }>({ finding
   if (!findings.length) return null;
   const Item = onPick ? "button" : "p";
   return (
-    <ul className="sd-findings">
+    <ul className="sd-findings" tabIndex={onPick ? undefined : 0} aria-label={gettext("Problems")}>
       {findings.slice(0, 200).map((finding, at) => (
         <li key={at}>
           <Item className="sd-note" data-level={finding.level} onClick={() => onPick?.(finding)}>
