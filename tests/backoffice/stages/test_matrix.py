@@ -82,7 +82,7 @@ SAME = [
     Other\t5,001 to 25,000\tFinance\tManager\tn/a
     Other\t25,001+\tFinance\tManager\tDirectors""",
     # One approver on each row, under merged cells that were saved as CSV.
-    "Min,Max,Department,Approver\n0,1000,All,Manager\n1001,5000,All,Manager\n,,,Finance\n5001,,Sales,Manager\n"
+    "Min,Max,Department,Approver\n0,1000,All,Manager\n1.001E+03,5000,All,Manager\n,,,Finance\n5001,,Sales,Manager\n"
     ",,,Finance\n,,,Directors\n5001,25000,Other,Manager\n,,,Finance\n25001,,,Manager\n,,,Finance\n,,,Directors",
     "Limit,Department,Order,Approver\n1000,All,1,Manager\n5000,All,2,Finance\n5000,All,1,Manager\n"
     "unlimited,Sales,1,Manager > Finance > Directors\n25000,Other,1,Manager > Finance\n"
@@ -126,7 +126,7 @@ REFUSED = [
     (HEAD + "-5,,All,Manager", "Cell A2: “-5” is negative"),
     (HEAD + "0,1e99,All,Manager", "Cell B2: .* too large"),
     (HEAD + "50,10,All,Manager", "Cell B2: “10” does not lie above"),
-    (HEAD + "0,€10,All,Manager\n$11,,All,Finance", "Cell A3: .* another currency"),
+    (HEAD + "0,EUR 10,All,Manager\n$11,,All,Finance", "Cell A3: .* another currency"),
     (HEAD + "0,999.99,All,Manager\n1.000,,All,Finance", "Cell A3: .* point or comma"),
     (HEAD + "0,1,000,All,Manager,Finance", "Cell F2: .* has no heading"),
     (HEAD + "0,10,IT,Manager\n20,,IT,Finance", "Rows 2 and 3 leave a gap for IT"),

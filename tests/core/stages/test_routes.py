@@ -125,6 +125,13 @@ def test_a_corrected_request_goes_round_again_by_its_new_values():
     assert turns(played) == [["boss"], ["uma"], ["Finance"]]
 
 
+def test_an_administrators_update_cannot_empty_the_open_stage_into_an_approval():
+    small = Row("1", MANAGER, (Condition("amount", Operator.AT_MOST, "1000"),))
+    played = start(compiled(small, Row("2", FINANCE, LARGE)).graph, amount=5000)
+    perform(played, Act(type=ActType.UPDATE, data={"amount": 5}, comment="A typo."))
+    assert turns(played) == [["boss"]]
+
+
 def test_one_rejection_in_a_stage_rejects_the_request():
     played = start(compiled(Row("1", MANAGER), Row("1", FINANCE)).graph, amount=5)
     perform(played, Act(type=ActType.APPROVE, by="boss"))

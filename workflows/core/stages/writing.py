@@ -6,6 +6,7 @@ no word here is translated, and a change to the output makes every saved list lo
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import msgspec
 from lxml import etree
@@ -39,9 +40,9 @@ def write(table: Table, name: str, limits: Limits = DEFAULT_LIMITS) -> Written:
         raise Refused("invalid", str(error), problems=[(WHOLE, str(error))]) from None
     etree.indent(root)
     xml = etree.tostring(root, encoding="unicode") + "\n"
-    parsed = etree.fromstring(xml, etree.XMLParser(huge_tree=True))
+    parsed: Any = etree.fromstring(xml, etree.XMLParser(huge_tree=True))
     twins = zip(root.iter(), parsed.iter(), strict=True)
-    return Written(xml, {read.sourceline or 0: writer.spots[made] for made, read in twins if made in writer.spots})
+    return Written(xml, {read.sourceline: writer.spots[made] for made, read in twins if made in writer.spots})
 
 
 def _comment(table: Table) -> str:
@@ -76,7 +77,7 @@ class _Writer:
         self.routed = all(self.guards)
         self.otherwise = ["otherwise"] if self.routed and self.settings.otherwise.kind else []
 
-    def add(self, parent: etree._Element, tag: str, spot: Spot | None = None, **values: object) -> etree._Element:
+    def add(self, parent: etree._Element, tag: str, spot: Spot | None = None, /, **values: object) -> etree._Element:
         given = {name: "true" if value is True else str(value) for name, value in values.items() if value}
         element = etree.SubElement(parent, tag, given)
         if spot:

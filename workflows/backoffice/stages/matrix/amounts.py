@@ -87,7 +87,10 @@ class Amounts:
         readings = {"": cell.value} if isinstance(cell.value, Decimal) else spellings.numbers(text)
         if not readings:
             raise cell.refusal(_("is not an amount. Write it as 1500 or 1500.50."))
-        if len(set(readings.values())) > 1:
+        if len(set(readings.values())) > 1 and re.search(r"\dE[-+]?\d", text):
+            # The mark in 1.001E+03 is a decimal one.
+            readings = dict([min(readings.items(), key=lambda reading: abs(reading[1]))])
+        elif len(set(readings.values())) > 1:
             # 1,000 is a thousand: amounts of money have no three decimals.
             readings = dict([max(readings.items(), key=lambda reading: abs(reading[1]))])
             self.grouped = self.grouped or cell
