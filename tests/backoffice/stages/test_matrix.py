@@ -82,7 +82,7 @@ SAME = [
     Other\t5,001 to 25,000\tFinance\tManager\tn/a
     Other\t25,001+\tFinance\tManager\tDirectors""",
     # One approver on each row, under merged cells that were saved as CSV.
-    "Min,Max,Department,Approver\n0,1000,All,Manager\n1.001E+03,5000,All,Manager\n,,,Finance\n5001,,Sales,Manager\n"
+    "Min,Max,Department,Approver\n0E-02,1000,All,Manager\n1.001E+03,5000,All,Manager\n,,,Finance\n5001,,Sales,Manager\n"
     ",,,Finance\n,,,Directors\n5001,25000,Other,Manager\n,,,Finance\n25001,,,Manager\n,,,Finance\n,,,Directors",
     "Limit,Department,Order,Approver\n1000,All,1,Manager\n5000,All,2,Finance\n5000,All,1,Manager\n"
     "unlimited,Sales,1,Manager > Finance > Directors\n25000,Other,1,Manager > Finance\n"

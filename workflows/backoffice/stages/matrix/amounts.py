@@ -18,7 +18,7 @@ _ANY = re.compile(r"(?:any|all)(?: amounts?)?|\*")
 _OPEN = re.compile(rf"{_UPWARDS}|above|over|more|unlimited|no (?:upper )?limit|no max(?:imum)?|none|n/a|∞|\.\.\.|…")
 # With a currency sign, a dash is how accounting formats write zero.
 _BLANK = re.compile(rf"[$£€]? ?{_DASH}* ?[$£€]?")
-_BETWEEN = re.compile(rf"(?:between )?(.*?\d.*?) ?(?:(?<![.,]){_DASH}|\b(?:up )?to\b|\band\b) ?(.*\d.*)")
+_BETWEEN = re.compile(rf"(?:between )?(.*?\d.*?) ?(?:(?<![.,])(?<!\de){_DASH}|\b(?:up )?to\b|\band\b) ?(.*\d.*)")
 # Each wording, whether it gives the low edge, and whether the amount itself is left out.
 _WORDINGS = [
     (re.compile(pattern), low, strict)
