@@ -23,6 +23,10 @@ def test_serve_migrates_answers_and_stops_on_ctrl_c(signoff, empty_database_url)
     assert client.post(login, iter([b"csrfmiddlewaretoken=", token.encode()]), headers=form).status_code == 200
     assert client.post(login, (b"x" * 2**20 for _ in range(27)), headers=form).status_code == 413
 
+    # The database, its log files and the keys.
+    files = [*signoff.folder.glob("*.sqlite3*"), *(signoff.folder / "data").rglob("*")]
+    assert files and not [file for file in files if file.stat().st_mode & 0o077]
+
     server.send_signal(signal.SIGINT)
     assert server.wait(30) == 0
     assert "Traceback" not in server.output()
@@ -34,7 +38,13 @@ def test_a_port_in_use_is_reported_before_anything_is_written(signoff):
     assert result.returncode == 1
     assert "already in use" in result.stderr
     assert "Traceback" not in result.stderr
-    assert not (signoff.folder / "data" / "signoff.sqlite3").exists()
+    assert (signoff.folder / "data" / "signoff.sqlite3").stat().st_size == 0
+
+
+def test_the_web_server_alone_says_what_it_needs(signoff):
+    result = signoff.run("web", SIGNOFF_URL="https://signoff.example.com")
+    assert result.returncode == 1
+    assert "Set REDIS_URL, or" in result.stderr
 
 
 @pytest.mark.parametrize("args", [["serve", "--port", "70000"], ["no_such_command"]])

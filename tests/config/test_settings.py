@@ -40,6 +40,11 @@ def test_the_environment_is_read(signoff):
     assert "PubSub" in found["CHANNEL_LAYERS"]["default"]["BACKEND"]
 
 
+def test_with_an_https_address_djangos_deployment_check_is_clean(signoff):
+    result = signoff.run("check", "--deploy", "--fail-level", "WARNING", SIGNOFF_URL="https://signoff.example.com")
+    assert result.returncode == 0, result.stderr
+
+
 @pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "EMAIL_URL"])
 def test_a_wrong_url_is_named_without_its_password(signoff, name):
     result = signoff.run("check", **{name: "mysql://me:hunter2@localhost"})
@@ -76,10 +81,11 @@ def test_single_sign_on_and_signed_links_are_switched_on_by_the_environment(sign
         ("SIGNOFF_OIDC_ISSUER", "http://id.example.com", "must start with https"),
         ("SIGNOFF_OIDC_ISSUER", "https://id.example.com", "SIGNOFF_OIDC_CLIENT_ID must be set"),
         ("SIGNOFF_SIGNED_LINK_HOURS", "yes", "from 0 to 720"),
+        ("SIGNOFF_METRICS_TOKEN", "short", "at least 16"),
         ("LANGUAGE_CODE", "xx", "one of en, nl"),
     ],
 )
-def test_a_wrong_account_setting_is_named(signoff, name, value, words):
+def test_a_wrong_setting_is_named(signoff, name, value, words):
     result = signoff.run("check", **{name: value})
     assert result.returncode == 1
     assert words in result.stderr
