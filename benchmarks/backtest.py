@@ -32,10 +32,9 @@ def main() -> None:
             test = backtests.prepare(office.company.definitions.get(), user=None, xml=xml)
             while test.ended_at is None:
                 backtests.advance(test)
+            seconds, busy = time.perf_counter() - began, time.process_time() - processor
             summary = backtests.report(test)["summary"]
-            print(
-                f"{label:<28} {time.perf_counter() - began:6.2f} s ({time.process_time() - processor:.2f} s of CPU)   {summary}"
-            )
+            print(f"{label:<28} {seconds:6.2f} s ({busy:.2f} s of CPU)   {summary}")
 
 
 if __name__ == "__main__":

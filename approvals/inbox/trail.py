@@ -23,6 +23,11 @@ class Trail:
                 self._move(graph, node, event.data)
             elif event.type in (EventType.REOPENED, EventType.RESTARTED):
                 self._enter(node)
+            elif event.type == EventType.MIGRATED:
+                for source, target in event.data["moves"]:
+                    votes = self.filled.pop(source, [])
+                    self._enter(target)
+                    self.filled[target] = votes if target in event.data["kept"] else []
             elif event.type in FILLING and node in self.filled:
                 self.filled[node].append(event)
 

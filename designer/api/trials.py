@@ -163,6 +163,6 @@ class OneBacktest(DefinitionView):
         """Its progress, and what it has found so far."""
         definition = self.definition(key)
         access.require(self.user, definition, *backtests.RIGHTS)
-        if (test := definition.backtests.filter(pk=ids.parse(id)).first()) is None:
+        if not ((parsed := ids.parse(id)) and (test := definition.backtests.filter(pk=parsed).first())):
             raise Http404
         return Response(backtests.report(test))

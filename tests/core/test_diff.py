@@ -31,14 +31,16 @@ def test_layout_and_spelling_do_not_count():
     ("old", "new", "subject", "said"),
     [
         ('Expression="@amount > 1000"', 'Expression="@amount >= 500"', "guard",
-         "Way from “Over 1,000?” to “Manager”: Taken only when: Amount is at least 500 (before: Amount is over 1,000)."),
+         "Way from “Over 1,000?” to “Manager”: "
+         "Taken only when: Amount is at least 500 (before: Amount is over 1,000)."),
         ('Min="0"', 'Min="0" Max="9"', "field", "Field “Amount”: Maximum: “9” (new)."),
         ("</Fields>", '<Field Name="due" Type="Date" Required="true"/></Fields>', "field",
          "Field “due”: Added. Type: Date; required: yes."),
         ('<Approver Type="Manager"/>', '<Approver Type="Manager"/><Approver Type="User" Value="ann"/>', "approver",
          "Step “Manager”: Now asks ann."),
         (' When="@amount >= 25000"', "", "approver",
-         "Step “Finance”: For the role Directors: Asked only when: no longer applies (before: Amount is at least 25,000)."),
+         "Step “Finance”: For the role Directors: "
+         "Asked only when: no longer applies (before: Amount is at least 25,000)."),
         ('Type="Any"', 'Type="Any" AllowSelfApproval="true"', "gate",
          "Step “Manager”: Requesters may approve their own request: yes (new)."),
         ('Duration="P2D" RemindAfter="P1D"', 'Duration="PT90M"', "sla",

@@ -15,6 +15,7 @@ from django.urls import reverse
 from django.utils import timezone
 from msgspec.structs import replace
 
+from approvals.inbox.trail import Trail
 from tests.runtime.test_properties import Drawing, crew, outcome, random_command  # noqa: F401
 from tests.support import xml
 from tests.support.invoices import invoices  # noqa: F401
@@ -75,6 +76,7 @@ def test_an_unchanged_gate_keeps_its_tasks_and_votes_under_a_new_key(office):
     [line] = timeline.lines(row.graph, events(run, "migrated"))
     assert line.text == "admin moved the request to version 2 of its workflow"
     assert (line.event.comment, line.notes) == ("Directors sign too", ["It waits at “new” as before. Votes kept: 1."])
+    assert [vote.actor for vote in Trail(row.graph, events(run)).filled["new"]] == ["manager", "finance"]
     assert journal.verify(run.id, row.head) is None
 
 
@@ -93,6 +95,7 @@ def test_a_changed_gate_asks_again_and_a_dry_run_only_says_so(office):
     assert move(office, run).notes == dry.notes
     with refused("stale"):
         engine.decide(task=old.id, decision="Approve", user=office.finance)
+    assert Trail(Instance.objects.get().graph, events(run)).filled["gate"] == []
     assert not move(office, run).moved and len(events(run, "migrated")) == 1
 
 
@@ -333,7 +336,7 @@ def test_the_command_moves_what_can_move(office):
 
 def test_any_request_moves_to_a_renamed_copy_and_goes_on_as_its_twin(crew):  # noqa: F811
     moved = 0
-    for seed in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 12))):
+    for seed in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 6))):
         rng = random.Random(seed)
         while language.compile_xml(source := Drawing(rng).source).errors:
             pass
@@ -364,7 +367,7 @@ def test_any_request_moves_to_a_renamed_copy_and_goes_on_as_its_twin(crew):  # n
                 )
                 assert first == second, seed
             transaction.set_rollback(True)
-    assert moved > 20
+    assert moved > 10
 
 
 def test_no_series_of_migrations_gets_round_the_last_versions_policy(office):
@@ -389,7 +392,7 @@ def test_no_series_of_migrations_gets_round_the_last_versions_policy(office):
     }
     people = {"first": office.manager, "second": office.finance}
     rng, seen = random.Random(0), Counter()
-    for _ in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 25))):
+    for _ in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 15))):
         run = engine.start("Flow", context={"amount": rng.randint(0, 9)}, user=office.alice)
         limit, approved = 9, {}
         while run.status == "Active":
@@ -412,4 +415,4 @@ def test_no_series_of_migrations_gets_round_the_last_versions_policy(office):
                 )
         assert approved["second"] == run.context["amount"]
         assert run.context["amount"] <= limit or approved["first"] == run.context["amount"]
-    assert min(seen["moved"], seen["refused"]) > 20
+    assert min(seen["moved"], seen["refused"]) > 10

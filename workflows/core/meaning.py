@@ -2,21 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any
 
 from workflows.core.expressions import Expression
 from workflows.core.graph import Rule
 
 
+@cache
+def _attributes(kind: type) -> list[str] | None:
+    return [f.name for f in fields(kind) if f.compare and f.name != "line"] if is_dataclass(kind) else None
+
+
 def meaning(part: Any, *without: str) -> Any:
     """A value that is equal for equal meanings. `without` names attributes of `part` itself to leave out."""
+    if part is None or isinstance(part, str):
+        return part
     if isinstance(part, Expression):
         return meaning(part.tree)
     if isinstance(part, Rule) and part.path:
         without = (*without, "value")
-    if is_dataclass(part):
-        names = [f.name for f in fields(part) if f.compare and f.name not in ("line", *without)]
-        return type(part).__name__, *(meaning(getattr(part, name)) for name in names)
+    if (names := _attributes(part.__class__)) is not None:
+        return part.__class__, *[meaning(getattr(part, name)) for name in names if name not in without]
     if isinstance(part, Mapping):
         return frozenset((key, meaning(value)) for key, value in part.items())
     if isinstance(part, tuple | list):
@@ -26,4 +33,4 @@ def meaning(part: Any, *without: str) -> Any:
 
 
 def same(first: Any, second: Any, *without: str) -> bool:
-    return bool(meaning(first, *without) == meaning(second, *without))
+    return first is second or bool(meaning(first, *without) == meaning(second, *without))

@@ -13,12 +13,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows import conf
+from workflows.audit import erasures
 from workflows.audit.models import Entry
 from workflows.core import jsontext, language
 from workflows.core.backtest import Recording, Tally, read_call
 from workflows.core.errors import Refused
 from workflows.core.graph import Graph
 from workflows.core.language import document
+from workflows.core.state import Status
 from workflows.definitions import access, publishing
 from workflows.definitions.access import Right
 from workflows.definitions.graphs import graph_of
@@ -125,10 +127,14 @@ def recordings(rows: QuerySet[Instance], most: int) -> Iterator[tuple[Any, Recor
         journals = defaultdict(list)
         for key, body, personal in entries.values_list("instance_id", "body", "personal"):
             journals[key].append((body, personal))
-        for key, version, hash, state in chunk:
+        for key, version, hash, text in chunk:
             calls = [call for entry in journals[key] if (call := read_call(*entry))]
-            whole = calls and len(calls) == len(journals[key])
-            yield key, Recording(formats.load_state(state).origin, graph_of(version, hash), calls) if whole else None
+            if len(calls) < max(1, len(journals[key])):
+                yield key, None
+                continue
+            state, erased = formats.load_state(text), any(erasures.MARK in call.parts for call in calls)
+            whole = state.status is Status.COMPLETED and not (state.migrated or erased)
+            yield key, Recording(state.origin, graph_of(version, hash), calls, whole)
 
 
 def report(test: Backtest) -> dict[str, Any]:

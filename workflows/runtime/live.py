@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import tzinfo
 from typing import Any, Literal
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
@@ -118,7 +119,7 @@ class LiveWorld:
         return self._once["calendar", name]  # type: ignore[no-any-return]
 
     def closed_tasks(self, node: str, task: int) -> tuple[str, Collection[TaskStatus]]:
-        tasks = Task.objects.filter(instance=self.origin.id)
+        tasks = Task.objects.filter(instance=UUID(self.origin.id))
         if task:
             tasks = tasks.filter(pk=ids.part(self.origin.id, task))
         else:

@@ -87,6 +87,11 @@ class Instance(EngineOwned):
             ),
             models.Index(fields=["sla_at"], condition=Q(sla_at__isnull=False), name="signoff_instance_sla"),
             models.Index(fields=["id"], condition=Q(has_incident=True), name="signoff_instance_incident"),
+            models.Index(
+                fields=["status", "id"],
+                condition=Q(status="Failed") | Q(status="Cancelled"),
+                name="signoff_instance_stopped",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -143,6 +148,7 @@ class Task(EngineOwned):
             models.Index(
                 fields=["filled_by", "closed_at", "id"], condition=Q(filled_by__isnull=False), name="signoff_task_done"
             ),
+            models.Index(fields=["due_at"], condition=Q(closed_at=None, due_at__isnull=False), name="signoff_task_due"),
         ]
 
     def __str__(self) -> str:

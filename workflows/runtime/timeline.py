@@ -96,7 +96,7 @@ def names(keys: Iterable[Any]) -> dict[str, str]:
 
 def step_title(graph: Graph, key: str | None) -> str:
     """After a migration, the history names nodes of the version before."""
-    return graph.nodes[key].title if key in graph.nodes else key or ""
+    return graph.nodes[key].title if key and key in graph.nodes else key or ""
 
 
 def field_title(graph: Graph, key: str) -> str:

@@ -1,13 +1,14 @@
 """How two replays of one instance differ in their route and their people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from workflows.core.backtest.replay import Replay
 from workflows.core.commands import APPROVE
-from workflows.core.events import EventType
+from workflows.core.events import Event, EventType
+from workflows.core.graph import Graph
 
 
 class Kind(StrEnum):
@@ -39,9 +40,11 @@ class Difference(NamedTuple):
 
 
 class Outcome:
-    def __init__(self, replay: Replay) -> None:
-        self.refusals = replay.refusals
-        self.waits = {visit.node for visit in replay.state.visits}
+    def __init__(self, graph: Graph, turns: Iterable[list[Event]], replay: Replay | None = None) -> None:
+        """Without a replay, the turns are those of a recording that ran to its End."""
+        self.refusals = replay.refusals if replay else {}
+        self.waits = {visit.node for visit in replay.state.visits} if replay else set()
+        unknown = replay.world.unknown if replay else ()
         # The steps at which somebody or something acts, as they were entered.
         self.route: list[str] = []
         self.asked: defaultdict[str, dict[tuple[str, object], str]] = defaultdict(dict)
@@ -50,12 +53,12 @@ class Outcome:
         self.incidents: set[str] = set()
         self.overdue: set[str] = set()
         self.end = ""
-        nodes, votes = replay.graph.nodes, Counter[str]()
-        for events in replay.turns:
+        nodes, votes = graph.nodes, Counter[str]()
+        for events in turns:
             by_hand = events[0].type in (EventType.REASSIGNED, EventType.APPROVER_ADDED)
             for kind, key, facts, people, _content in events:
                 if kind is EventType.MOVED:
-                    if (gate := nodes[key].gate) and facts.get("label", facts["to"]) == gate.on_approve:
+                    if (gate := nodes[key].gate) and (facts.get("label") or facts["to"]) == gate.on_approve:
                         self.votes[key] = votes[key]
                     target = nodes[facts["to"]]
                     votes[target.key] = 0
@@ -72,7 +75,7 @@ class Outcome:
                     votes[key] = 0
                 elif kind is EventType.GATE_SKIPPED:
                     self._unvisit(key)
-                elif kind is EventType.INCIDENT_RAISED and key not in replay.world.unknown:
+                elif kind is EventType.INCIDENT_RAISED and key not in unknown:
                     self.incidents.add(key)
                 elif kind is EventType.BREACHED:
                     self.overdue.add(key)

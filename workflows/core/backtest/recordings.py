@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from workflows.core import commands
-from workflows.core.events import EventType
+from workflows.core.events import Event, EventType
 from workflows.core.graph import Graph
 from workflows.core.state import Origin, Person, UserId
 from workflows.core.world import Profile
@@ -22,6 +22,8 @@ class Fact(Struct):
     type: str
     node: str
     to: str = ""
+    label: str = ""
+    decision: str = ""
     task: int = 0
     role: str = ""
     code: str = ""
@@ -72,6 +74,21 @@ class Call(Struct):
     facts: list[Fact]
     # Comments, values and results, by the position of their event.
     contents: dict[int, dict[str, Any]]
+    # The entry's personal parts, for usernames.
+    parts: dict[str, tuple[Any, msgspec.Raw]]
+
+    def events(self) -> list[Event]:
+        """As far as a route and its people need them."""
+        return [
+            Event(
+                EventType(fact.type),
+                fact.node,
+                {"to": fact.to, "label": fact.label, "role": fact.role, "decision": fact.decision},
+                {"user": _person(self.parts, fact.people.get("user"))},
+                None,
+            )
+            for fact in self.facts
+        ]
 
     def content(self, type: EventType) -> dict[str, Any]:
         return next((self.contents.get(n, {}) for n, fact in enumerate(self.facts) if fact.type == type), {})
@@ -85,11 +102,13 @@ def read_call(body: str, personal: str) -> Call | None:
         answers = [(q, subject, _ANSWERS[q](answer)) for q, subject, answer in content.answers if q in _ANSWERS]
     except (KeyError, msgspec.ValidationError):
         return None
-    actor = None
-    if entry.actor is not None:
-        name = _name(part[1]) if (part := parts.get(f"user:{entry.actor}")) else ""
-        actor = Profile(Person(entry.actor, name), roles=content.roles or frozenset())
-    return Call(entry.at, actor, content.command, answers, entry.events, content.events)
+    person = _person(parts, entry.actor)
+    actor = Profile(person, roles=content.roles or frozenset()) if person else None
+    return Call(entry.at, actor, content.command, answers, entry.events, content.events, parts)
+
+
+def _person(parts: Mapping[str, tuple[Any, msgspec.Raw]], key: UserId | None) -> Person | None:
+    return None if key is None else Person(key, _name(part[1]) if (part := parts.get(f"user:{key}")) else "")
 
 
 @dataclass(slots=True)
@@ -98,6 +117,8 @@ class Recording:
     # The version that the instance is on now. Its keys name the nodes in `calls`, even those from before a migration.
     graph: Graph
     calls: list[Call]
+    # Whether it ran to an End on that version alone, and nothing has been erased from it.
+    whole: bool = False
 
     def __post_init__(self) -> None:
         names: dict[str, str] = {}

@@ -223,7 +223,7 @@ class Replay:
         if not (then and then.gate and now.gate and task.rule is not None):
             return False
         rule = now.gate.rules[task.rule]
-        return any(same(rule, other, "order") for other in then.gate.rules)
+        return any(rule.value == other.value and same(rule, other, "order") for other in then.gate.rules)
 
     def _suppose(self, command: commands.Act) -> Refused | None:
         """Has somebody unknown act on a task, whoever holds it."""

@@ -14,7 +14,6 @@ from workflows.core.graph import Graph
 from workflows.core.i18n import gettext as _
 from workflows.core.limits import Limits
 from workflows.core.simulation import DryWorld
-from workflows.core.state import Status
 
 EXAMPLES = 3
 # With more people than this at one step, such as everybody's manager, they are one group.
@@ -47,16 +46,20 @@ class Tally(Struct):
     groups: dict[str, Group] = {}
 
     def test(self, recording: Recording, live: Graph, draft: Graph, today: DryWorld, limits: Limits) -> None:
-        """Both versions are replayed, so that neither an older version nor today's directory shows as a difference."""
+        """Unless it ran on the live version, it is replayed there too: only what the draft changes may show."""
         replay = Replay(recording, draft, today, limits).play()
-        if recording.graph is live and replay.faithful and replay.state.status is Status.COMPLETED:
+        if not (recording.whole and recording.graph is live):
+            baseline = Replay(recording, live, today, limits).play().finish()
+            if not (baseline.turns or replay.turns):
+                self.skipped += 1
+                return
+            before = Outcome(live, baseline.turns, baseline)
+        elif replay.faithful:
             self.tested += 1
             return
-        baseline = Replay(recording, live, today, limits).play().finish()
-        if not (baseline.turns or replay.turns):
-            self.skipped += 1
-            return
-        before, after = Outcome(baseline), Outcome(replay.finish())
+        else:
+            before = Outcome(live, (call.events() for call in recording.calls))
+        after = Outcome(draft, replay.finish().turns, replay)
         found = compare(before, after)
         self.tested += 1
         self.differing += bool(found)

@@ -41,13 +41,9 @@ def of_workflow(say: Words, graph: Graph) -> Iterator[Aspect]:
     yield Aspect("workflow", _("who may start it"), who, who)
     yield Aspect("binding", _("bound record"), graph.binding, words.binding(graph.binding))
     triggers = sorted(graph.triggers, key=lambda trigger: (trigger.event, trigger.cron))
+    when = _("when {condition}")
     told = (
-        ", ".join(
-            filter(
-                None,
-                [quoted(t.event or t.cron), t.when and _("when {condition}").format(condition=say.condition(t.when))],
-            )
-        )
+        words.listed([quoted(t.event or t.cron), t.when and when.format(condition=say.condition(t.when))])
         for t in triggers
     )
     yield Aspect("trigger", _("started automatically by"), triggers, "; ".join(told))

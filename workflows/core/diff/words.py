@@ -26,6 +26,11 @@ def quoted(text: object) -> str:
     return f"“{text}”" if text else ""
 
 
+def listed(parts: Iterable[object]) -> str:
+    """Leaves out the parts that are not set."""
+    return ", ".join(str(part) for part in parts if part)
+
+
 def duration(length: Duration | None) -> str:
     if length is None:
         return ""
@@ -76,7 +81,7 @@ def binding(bound: Binding | None) -> str:
         _("shared by all companies") if bound.shared else "",
         _("values from {columns}").format(columns=", ".join(bound.fields)) if bound.fields else "",
     ]
-    return ", ".join(filter(None, parts))
+    return listed(parts)
 
 
 class Words:
@@ -122,8 +127,8 @@ class Words:
                     [left, right],
                 )
             case x.In(operand, options):
-                listed = _("{0} is none of {1}") if negated else _("{0} is one of {1}")
-                return listed.format(self.operand(operand), ", ".join(map(self.operand, options)))
+                among = _("{0} is none of {1}") if negated else _("{0} is one of {1}")
+                return among.format(self.operand(operand), ", ".join(map(self.operand, options)))
             case x.Contains(whole, item):
                 words, sides = (_("{0} contains {1}"), _("{0} does not contain {1}")), [whole, item]
             case x.IsNull(operand):
@@ -168,7 +173,7 @@ class Words:
             _("in turn {order}").format(order=rule.order) if rule.order is not None else "",
             _("else {others}").format(others=self.recipients(rule.fallback)) if rule.fallback else "",
         ]
-        return ", ".join(filter(None, parts))
+        return listed(parts)
 
     def sla(self, sla: Sla | None) -> str:
         if sla is None:
@@ -181,7 +186,7 @@ class Words:
             _("escalated to {people}").format(people=self.recipients(sla.escalate_to)) if sla.escalate_to else "",
             sla.on_breach and _("then “{way}”").format(way=sla.on_breach),
         ]
-        return ", ".join(filter(None, parts))
+        return listed(parts)
 
     def delay(self, delay: Delay | None) -> str:
         if delay is None:
@@ -192,4 +197,4 @@ class Words:
             delay.offset and _("shifted by {time}").format(time=duration(delay.offset)),
             delay.calendar and _("by the calendar {name}").format(name=delay.calendar),
         ]
-        return ", ".join(filter(None, parts))
+        return listed(parts)

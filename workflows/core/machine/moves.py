@@ -12,7 +12,7 @@ from workflows.core.i18n import gettext as _
 from workflows.core.machine import eligibility, gates, lifecycle, values, visits
 from workflows.core.machine.eligibility import Seat
 from workflows.core.machine.turn import Token, Turn
-from workflows.core.state import Task, TaskStatus, Visit
+from workflows.core.state import Person, Task, TaskStatus, Visit
 
 
 def decide(turn: Turn, command: Decide) -> None:
@@ -139,7 +139,7 @@ def _choose(turn: Turn, edges: Sequence[Edge]) -> Edge:
 
 
 def _record(turn: Turn, type: EventType, visit: Visit, seat: Seat | None, command: Act, **facts: Any) -> None:
-    people = None
+    people: dict[str, Person | None] | None = None
     content = {"comment": command.comment} if command.comment else {}
     if seat:
         facts["task"] = seat.task.number

@@ -71,7 +71,7 @@ def statements(
     now = database.moment(turn.now)
     replay = {"command": _without_copies(command), "answers": answers, "roles": turn.actor and turn.actor.roles}
     body, personal, head = journal.seal(
-        origin.id, row.head, turn.now, turn.actor and turn.actor.person, turn.events, replay
+        origin.id, row.head, turn.now, turn.actor.person if turn.actor else None, turn.events, replay
     )
     migrates = isinstance(command, commands.Migrate)
     result = [_instance(database, row, turn, head, key, now, migrates=migrates)]

@@ -68,6 +68,7 @@ def migrate(turn: Turn, command: Migrate) -> None:
         hash=command.hash,
         mapping=mapping,
         moves=[(passage.source.key, passage.target.key) for passage in passages],
+        kept=[passage.target.key for passage in passages if passage.kept],
         votes_kept=kept,
         votes_dropped=votes - kept,
     )
