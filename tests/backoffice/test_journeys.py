@@ -67,7 +67,6 @@ def test_a_handover_on_a_phone(office, page, home):
     page.get_by_text("All that was listed has moved").wait_for()
     assert holders(current(run)) == ["finance"]
     home()
-    page.get_by_role("link", name="Memberships", exact=True).click()
-    page.get_by_role("link", name="alice").click()
+    page.get_by_role("link", name="Add: Memberships").click()
     page.locator(".selector").wait_for()
     assert_accessible(page)
