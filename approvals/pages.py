@@ -14,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 
 from workflows.core.errors import Refused
+from workflows.runtime.authored_sql import TransactionLost
 
 View = Callable[..., HttpResponseBase]
 
@@ -33,6 +34,8 @@ def page(view: View) -> View:
             return view(request, *args, **kwargs)
         except Refused as refusal:
             return refusal_page(request, refusal)
+        except TransactionLost as lost:
+            return refusal_page(request, lost.refusal)
 
     signed_in = login_required(answer)
 

@@ -294,7 +294,7 @@ def cancel(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
 
 def resume(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
     """Goes on from the step at which an instance failed, or tries again what raised its incidents."""
-    return _apply(instance, commands.Resume(reason=arguments.text("reason", reason)), user)
+    return retries.resume(arguments.instance(instance), arguments.caller(user), arguments.text("reason", reason))
 
 
 def retry(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
@@ -343,7 +343,7 @@ def migrate(
 
 
 def get(instance: Any, *, user: Any) -> Snapshot:
-    if (found := _visible(user).filter(pk=arguments.instance(instance)).first()) is None:
+    if (found := visibility.find(arguments.caller(user), arguments.instance(instance))) is None:
         raise execution.not_found()
     return Snapshot.of(found)
 

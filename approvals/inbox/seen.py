@@ -15,7 +15,7 @@ from workflows.core import jsontext
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.graph import Graph
-from workflows.runtime import display
+from workflows.runtime import display, locks
 from workflows.runtime.models import Instance
 
 
@@ -28,9 +28,8 @@ def mark(instance: Instance) -> str:
 
 
 def lock(instance_ids: Collection[Any]) -> dict[str, str]:
-    """The instances' marks, which hold until the transaction ends. It locks in the engine's order."""
-    rows = Instance.objects.select_for_update().filter(pk__in=instance_ids).order_by("pk")
-    return {str(row.pk): mark(row) for row in rows}
+    """The instances' marks, which hold until the transaction ends."""
+    return {str(row.pk): mark(row) for row in locks.hold(instance_ids)}
 
 
 def stale() -> Refused:

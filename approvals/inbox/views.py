@@ -18,6 +18,7 @@ from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
 from workflows.runtime import arguments, ids
+from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Task
 
 _METHODS = require_http_methods(["GET", "HEAD", "POST"])
@@ -106,16 +107,19 @@ def _move(sheet: Sheet) -> HttpResponse:
 def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str, Any]) -> Refused | None:
     """A refusal is returned rather than raised, because one for a changed record must still be committed."""
     key, user = str(sheet.instance.pk), sheet.user
-    with transaction.atomic():
-        changed = seen.lock([key])[key] != sheet.posted_mark
-        # A second click finds the values changed by the first, and should be told that it is the second.
-        if changed and not (act["task"] and Task.objects.filter(pk=act["task"], filled_by=user).exists()):
-            return seen.stale()
-        try:
-            if decision:
-                engine.decide(key, decision=decision, user=user, **act)
-            else:
-                engine.transition(key, label or "", user=user, **act)
-        except Refused as refusal:
-            return refusal
+    try:
+        with transaction.atomic():
+            changed = seen.lock([key])[key] != sheet.posted_mark
+            # A second click finds the values changed by the first, and should be told that it is the second.
+            if changed and not (act["task"] and Task.objects.filter(pk=act["task"], filled_by=user).exists()):
+                return seen.stale()
+            try:
+                if decision:
+                    engine.decide(key, decision=decision, user=user, **act)
+                else:
+                    engine.transition(key, label or "", user=user, **act)
+            except Refused as refusal:
+                return refusal
+    except TransactionLost as lost:
+        return lost.refusal
     return None

@@ -143,3 +143,17 @@ def test_a_step_in_flight_at_the_cancel_moves_nothing_and_is_undone(office, supp
     supplier.meanwhile = lambda: len(supplier.calls) == 1 and engine.cancel(run.id, user=office.alice)
     drain()
     assert (supplier.texts, current(run).status) == (["a", "undo 1"], "Cancelled")
+
+
+def test_a_failed_request_cannot_be_resumed_once_its_entity_has_been_requested_again(office, supplier):
+    source, supplier.errors = xml.chain(act("pay", "Order")), [engine.Permanent("Bank closed")]
+    first = office.start(source, entity_id=7)
+    drain()
+    second = office.start(source, entity_id=7)
+    with refused("already_running"):
+        engine.resume(first.id, user=office.admin)
+    drain()
+    with refused("conflict", second.id):
+        engine.resume(first.id, user=office.admin)
+    drain()
+    assert (current(first).status, current(second).status, len(supplier.calls)) == ("Failed", "Completed", 2)

@@ -69,7 +69,7 @@ def test_a_call_sends_few_statements(calls, tmp_path):
 
 @pytest.mark.only_on("postgresql")
 def test_a_batch_sends_one_statement_for_each_table(calls, tmp_path):
-    assert counts(calls(50), tmp_path)[:2] == [8, 9]
+    assert counts(calls(50), tmp_path) == [8, 9, 8]
 
 
 def test_an_instance_does_not_grow_with_its_history(office):

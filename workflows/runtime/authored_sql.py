@@ -26,6 +26,9 @@ _TIMEOUT = "set_config('statement_timeout', {}, true)"
 _LEFT = "greatest(1, {} - 1000 * extract(epoch FROM clock_timestamp() - statement_timestamp()))::bigint::text"
 _RESTORE = "SELECT " + _TIMEOUT.format("current_setting('signoff.timeout')")
 
+# The parameters of each statement of a script.
+_Values = list[list[Any]]
+
 _SMALLEST_ROW = len('{"a":1},')
 _STEPS_BETWEEN_CLOCK_READS = 10_000
 _TABLE_ACCESS = (sqlite3.SQLITE_READ, sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
@@ -48,15 +51,40 @@ def run(text: str, variables: Mapping[str, Any], *, want_result: bool = False) -
 
     With `want_result`, gives what the last statement did: a row, None, a list of rows, or `{"rows": n}` for a write.
     """
-    script = _script(text)
-    values = [[_value(path, variables) for path in statement.paths] for statement in script.statements]
+    values = _values(text, variables)
     database = connections[DEFAULT_DB_ALIAS]
     database.validate_no_broken_transaction()
     if database.connection is None:
         database.ensure_connection()
     if database.vendor == "sqlite":
-        return _on_sqlite(database, script, values, want_result)
-    return _on_postgresql(database.connection, text, values, want_result)
+        return _on_sqlite(database, _script(text), values, want_result)
+    return _on_postgresql(database.connection, [(text, values)], want_result)
+
+
+class Outbox:
+    """Scripts whose result nobody needs. With `gather`, PostgreSQL gets a whole batch's in one message.
+
+    A refusal then comes late, and does not tell whose script it was.
+    """
+
+    def __init__(self, *, gather: bool = False) -> None:
+        self._gather = gather
+        self._waiting: list[tuple[str, _Values]] = []
+
+    def add(self, text: str, variables: Mapping[str, Any]) -> None:
+        if self._gather:
+            self._waiting.append((text, _values(text, variables)))
+        else:
+            run(text, variables)
+
+    def send(self) -> None:
+        if self._waiting:
+            scripts, self._waiting = self._waiting, []
+            _on_postgresql(connections[DEFAULT_DB_ALIAS].connection, scripts, False)
+
+
+def _values(text: str, variables: Mapping[str, Any]) -> _Values:
+    return [[_value(path, variables) for path in statement.paths] for statement in _script(text).statements]
 
 
 @lru_cache(maxsize=1024)
@@ -98,7 +126,7 @@ def _result(description: Iterable[Any], rows: Iterable[Any]) -> Any:
     return kept[0] if len(kept) == 1 else kept or None
 
 
-def _on_postgresql(connection: Any, text: str, values: list[list[Any]], want_result: bool) -> Any:
+def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_result: bool) -> Any:
     limits = conf.limits()
     rows = limits.context_bytes // _SMALLEST_ROW + 1 if want_result else 0
     # Bound on the client: the server cannot type `$1 IS NULL`, nor take several statements with parameters.
@@ -107,8 +135,12 @@ def _on_postgresql(connection: Any, text: str, values: list[list[Any]], want_res
         if want_result:
             set_json_loads(jsontext.loads, cursor)
             cursor.adapters.register_loader("jsonb", JsonbLoader)
-        parameters = [sql_values.for_postgresql(value) for group in values for value in group]
-        cursor.execute(_one_message(text, limits.sql_seconds, rows), parameters)
+        parameters = [sql_values.for_postgresql(v) for _text, values in scripts for group in values for v in group]
+        milliseconds = max(1, round(limits.sql_seconds * 1000))
+        limit = _LIMIT.format(_TIMEOUT.format(f"'{milliseconds}'"))
+        cursor.execute(
+            "; ".join([limit, *(_body(text, milliseconds, rows) for text, _values in scripts), _RESTORE]), parameters
+        )
         if not want_result:
             return None
         cursor.set_result(-2)
@@ -122,9 +154,8 @@ def _on_postgresql(connection: Any, text: str, values: list[list[Any]], want_res
 
 
 @lru_cache(maxsize=1024)
-def _one_message(text: str, seconds: float, wanted_rows: int) -> str:
-    """The script between the setting and the restoring of its time limit. Rows that nobody wants stay on the server."""
-    milliseconds = max(1, round(seconds * 1000))
+def _body(text: str, milliseconds: int, wanted_rows: int) -> str:
+    """Rows that nobody wants stay on the server."""
     statements, parts = _script(text).statements, []
     for number, statement in enumerate(statements, 1):
         query = " %s ".join(piece.replace("%", "%%") for piece in statement.pieces)
@@ -134,11 +165,10 @@ def _one_message(text: str, seconds: float, wanted_rows: int) -> str:
             parts.append(f"SELECT * FROM ({query}) AS result LIMIT {wanted_rows}")
         else:
             parts.append(f"SELECT count(result.*) FROM ({query}) AS result")
-    body = f"; SELECT {_TIMEOUT.format(_LEFT.format(milliseconds))}; ".join(parts)
-    return "; ".join((_LIMIT.format(_TIMEOUT.format(f"'{milliseconds}'")), body, _RESTORE))
+    return f"; SELECT {_TIMEOUT.format(_LEFT.format(milliseconds))}; ".join(parts)
 
 
-def _on_sqlite(database: Any, script: sql.Script, values: list[list[Any]], want_result: bool) -> Any:
+def _on_sqlite(database: Any, script: sql.Script, values: _Values, want_result: bool) -> Any:
     connection: sqlite3.Connection = database.connection
     deadline = monotonic() + conf.limits().sql_seconds
     cursor = connection.cursor()

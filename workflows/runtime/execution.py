@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from workflows import conf
 from workflows.audit.journal import Head
 from workflows.core import jsontext, machine
-from workflows.core.commands import Command, Migrate, Start
+from workflows.core.commands import Act, Command, Migrate, Report, Resume, Start, Update
 from workflows.core.errors import Refused
 from workflows.core.machine import Turn
 from workflows.core.state import Origin, Person, State
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.queue import wake
-from workflows.runtime import files, formats, visibility
-from workflows.runtime.authored_sql import TransactionLost
+from workflows.runtime import files, formats, locks, visibility
+from workflows.runtime.authored_sql import Outbox, TransactionLost
 from workflows.runtime.live import Directory, LiveWorld
 from workflows.runtime.snapshots import Migration, Snapshot
 from workflows.runtime.store import reads, writes
@@ -27,6 +27,9 @@ from workflows.runtime.store.database import Database, Statement
 from workflows.runtime.store.reads import Place, Row
 
 Result = Snapshot | Refused
+
+# The commands that may read or write a bound record.
+_MOVING = (Act, Update, Resume, Report, Migrate)
 
 
 class Order(NamedTuple):
@@ -63,7 +66,8 @@ class _Spoilt(Exception):
 class _Batch:
     """Commands of one user in one transaction. `user` is None for host code and the engine's own work.
 
-    Savepoints cost as much as the rest of a command, so items get one each only in a `careful` second run.
+    A round trip costs as much as a command. So only in a `careful` second run does each item get a savepoint, and
+    send its SQL by itself.
     """
 
     def __init__(self, user: Any, size: int = 1, careful: bool = False, database: Database | None = None) -> None:
@@ -71,6 +75,7 @@ class _Batch:
         self.size = size
         self.careful = careful
         self.database = database or Database()
+        self.outbox = Outbox(gather=size > 1 and not careful and self.database.postgresql)
         self.stack = ExitStack()
         self.begun = False
         self.statements: list[Statement] = []
@@ -92,7 +97,7 @@ class _Batch:
             graph_of(place.version_id, place.version_hash),
             state,
             jsontext.loads(row.context),
-            LiveWorld(directory, place, state.origin, user, protect),
+            LiveWorld(directory, place, state.origin, user, protect, self.outbox),
             timezone.now(),
             user and place.profile(person_of(user)),
             display_name(user) if user else "",
@@ -130,6 +135,10 @@ class _Batch:
         return turn.refusal or Snapshot(turn.graph, state, turn.context, row.place.company, row.place.version_hash)
 
     def flush(self) -> None:
+        try:
+            self.outbox.send()
+        except Refused:
+            raise _Spoilt from None
         if not self.statements:
             return
         own = self.database.connection
@@ -175,12 +184,27 @@ def launch(launches: Sequence[Launch], user: Any, database: Database) -> list[Re
     return _run(launches, partial(_launch, user, database))
 
 
+def _lock(batch: _Batch, orders: Sequence[Order]) -> dict[str, Row]:
+    """Only the locking read tells whether an instance has a bound record. If so, it lets go and takes that first."""
+    keys = {order.instance_id for order in orders}
+    batch.begin()
+    rows = reads.instances(batch.database, keys, batch.user, lock=True)
+    places = {key: rows[key].place for key, command in orders if key in rows and isinstance(command, _MOVING)}
+    bound = [key for key, place in places.items() if graph_of(place.version_id, place.version_hash).binding]
+    if not (bound and batch.database.postgresql):
+        return rows
+    transaction.set_rollback(True)
+    batch.stack.close()
+    batch.stack.enter_context(transaction.atomic())
+    locks.records_of(bound)
+    return reads.instances(batch.database, keys, batch.user, lock=True)
+
+
 def _apply(user: Any, orders: Sequence[Order], careful: bool) -> list[Result]:
     batch = _Batch(user, len(orders), careful)
     results: list[Result] = []
     with batch.stack:
-        batch.begin()
-        rows = reads.instances(batch.database, {order.instance_id for order in orders}, user, lock=True)
+        rows = _lock(batch, orders)
         seen = set()
         for instance_id, command in orders:
             if instance_id in seen:
@@ -200,9 +224,7 @@ def apply_many(orders: Sequence[Order], user: Any) -> list[Result]:
     # Whoever can carry a command out can see its instance. A refusal, though, must not tell a stranger that it exists.
     refused = {order.instance_id for order, result in zip(orders, results, strict=True) if isinstance(result, Refused)}
     if user and refused:
-        hidden = refused - {
-            str(pk) for pk in visibility.instances(user).filter(pk__in=refused).values_list("pk", flat=True)
-        }
+        hidden = refused - visibility.among(user, refused)
         return [not_found() if order.instance_id in hidden else r for order, r in zip(orders, results, strict=True)]
     return results
 

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from workflows import conf
 from workflows.audit import journal
 from workflows.core import fields
+from workflows.core.actions import EXECUTE_SQL
 from workflows.core.calendars import Calendar
 from workflows.core.errors import Refused
 from workflows.core.graph import Action, Binding, Field, Graph
@@ -62,13 +63,20 @@ class LiveWorld:
     """`protect` is called before anything is written or locked, so that the caller can make it undoable."""
 
     def __init__(
-        self, directory: Directory, place: reads.Place, origin: Origin, user: Any, protect: Callable[[], None]
+        self,
+        directory: Directory,
+        place: reads.Place,
+        origin: Origin,
+        user: Any,
+        protect: Callable[[], None],
+        outbox: authored_sql.Outbox,
     ) -> None:
         self.directory = directory
         self.place = place
         self.origin = origin
         self.user = user
         self.protect = protect
+        self.outbox = outbox
         self.answers: list[tuple[str, Any, Any]] = []
         self._once: dict[tuple[str, Any], Any] = {}
 
@@ -127,10 +135,17 @@ class LiveWorld:
         rows = list(tasks.values_list("node", "status"))
         return rows[0][0] if rows else node, {TaskStatus(status) for _node, status in rows}
 
+    def _reach_host(self) -> None:
+        self.protect()
+        self.outbox.send()
+
     def perform(self, action: Action, node: str, variables: Mapping[str, Any]) -> Any:
+        if action.type == EXECUTE_SQL.name and not action.save_as:
+            self.run_sql(action.payload.text, variables)
+            return None
         if (function := actions.functions.get(action.type)) is None:
             raise Blocked(_("The action type '{name}' is not installed.").format(name=action.type))
-        self.protect()
+        self._reach_host()
         call = actions.ActionCall(
             payload=action.payload,
             variables=variables,
@@ -153,7 +168,7 @@ class LiveWorld:
 
     def run_sql(self, sql: str, variables: Mapping[str, Any]) -> None:
         self.protect()
-        authored_sql.run(sql, variables)
+        self.outbox.add(sql, variables)
 
     @property
     def pinned(self) -> tuple[int, str]:
@@ -174,13 +189,13 @@ class LiveWorld:
         return graph_of(*self.pinned).fields
 
     def read_record(self, binding: Binding) -> Mapping[str, Any] | None:
-        self.protect()
+        self._reach_host()
         found = records.read(binding, self.origin.entity_id, self.place.company_id, fields=self._fields)
         self._note("read_record", None, found and fields.plain(dict(found), conf.limits()))
         return found
 
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
-        self.protect()
+        self._reach_host()
         record = binding, self.origin.entity_id, self.place.company_id
         found = bool(self.origin.entity_id) and records.write(
             *record, status=status, values=values, fields=self._fields

@@ -148,6 +148,9 @@ class Task(EngineOwned):
             models.Index(
                 fields=["filled_by", "closed_at", "id"], condition=Q(filled_by__isnull=False), name="signoff_task_done"
             ),
+            # These two find the instances that a person may see.
+            models.Index(fields=["user", "instance"], condition=Q(user__isnull=False), name="signoff_task_held"),
+            models.Index(fields=["role", "instance"], condition=~Q(role=""), name="signoff_task_role"),
             models.Index(fields=["due_at"], condition=Q(closed_at=None, due_at__isnull=False), name="signoff_task_due"),
         ]
 
@@ -164,7 +167,11 @@ class TaskAccess(EngineOwned):
     may_act = models.BooleanField()
 
     class Meta(EngineOwned.Meta):
-        indexes = [models.Index(fields=["role", "user"], condition=Q(may_act=True), name="signoff_task_escalated")]
+        indexes = [
+            models.Index(fields=["role", "user"], condition=Q(may_act=True), name="signoff_task_escalated"),
+            models.Index(fields=["user"], name="signoff_access_user"),
+            models.Index(fields=["role"], name="signoff_access_role"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.task_id}: {self.role or self.user_id}"

@@ -1,4 +1,4 @@
-"""Starting over: a Failed instance as a new one, and a start that failed."""
+"""After a failure: going on, starting over as a new instance, and trying a failed start again."""
 
 from datetime import timedelta
 from typing import Any
@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from workflows.audit import journal
 from workflows.core import jsontext
-from workflows.core.commands import MarkRetried, Start
+from workflows.core.commands import MarkRetried, Resume, Start
 from workflows.core.errors import Refused
-from workflows.core.state import Retry
+from workflows.core.state import Retry, Status
 from workflows.definitions.access import Right, may
 from workflows.definitions.graphs import graph_of
-from workflows.runtime import execution, files, ids, starting, triggers, visibility
+from workflows.runtime import execution, files, ids, locks, starting, triggers, visibility
 from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store.database import Database
@@ -27,6 +27,19 @@ WINDOW = timedelta(days=7)
 
 def _retry(original: Any, user: Any) -> Retry:
     return Retry(str(original), user.get_username() if user else "", timezone.now())
+
+
+@transaction.atomic
+def resume(instance_id: str, user: Any, reason: str) -> Snapshot:
+    """A Failed instance leaves its entity free. If another has had its turn meanwhile, going on could pay twice."""
+    held = locks.hold([instance_id])
+    run = execution.apply(instance_id, Resume(reason=reason), user)
+    if held[0].status == Status.FAILED and held[0].exclusive:
+        others = Instance.objects.filter(definition=held[0].definition_id, exclusive=held[0].exclusive)
+        if later := others.filter(pk__gt=instance_id).exclude(status=Status.CANCELLED).first():
+            detail = _("The same entity has been requested again since, as {id}. Cancel this one.")
+            raise Refused("conflict", detail.format(id=later.pk))
+    return run
 
 
 @transaction.atomic
@@ -57,11 +70,13 @@ def retry_start(key: str, user: Any) -> Snapshot | None:
         raise Refused("already_retried", _("This start has been retried already."), instance=failed.retried_as)
     database = Database()
     place = starting.place_of(database, failed.definition_id, None, user)
+    graph = graph_of(place.version_id, place.version_hash)
     command = Start(
         context=jsontext.loads(failed.context),
         event=failed.trigger.removeprefix(triggers.EVENT) if failed.trigger.startswith(triggers.EVENT) else "",
         authors=() if failed.submitted_by_id is None else (user_id(failed.submitted_by_id),),
         # Whoever submitted it has to be allowed to still.
+        needs_permission=graph.touches_data and bool(failed.entity_id),
         authorised=user is None or may(user, Right.MANAGE, failed.definition_id),
     )
     item = starting.prepare(
@@ -76,7 +91,7 @@ def retry_start(key: str, user: Any) -> Snapshot | None:
         retry=_retry(failed.pk, user),
     )
     submitter = None if failed.submitted_by_id is None else get_user_model()(pk=failed.submitted_by_id)
-    files.attach(graph_of(place.version_id, place.version_hash), item.origin, command.context, submitter)
+    files.attach(graph, item.origin, command.context, submitter)
     run = execution.unwrap(execution.launch([item], user, database)[0])
     failed.retried_at, failed.retried_as = timezone.now(), run.id if triggers.stored(run) else None
     failed.save(update_fields=["retried_at", "retried_as"])

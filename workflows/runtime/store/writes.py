@@ -37,7 +37,7 @@ _NEW_TASK = insert(
     "signoff_runtime_task", f"{_HOLDING}, instance_id, company_id, node, visit, role, rank_at, created_at, id"
 )
 _TASK = update("signoff_runtime_task", _HOLDING)
-_MIGRATED_TASK = update("signoff_runtime_task", f"{_HOLDING}, node, rank_at")
+_MOVED_TASK = update("signoff_runtime_task", f"{_HOLDING}, node, rank_at")
 _NEW_ACCESS = insert("signoff_runtime_taskaccess", "task_id, user_id, role, may_act")
 _END_ACCESS = Shape("UPDATE signoff_runtime_taskaccess SET may_act = false WHERE task_id = %s AND may_act")
 _NEW_ENTRY = insert("signoff_audit_entry", "instance_id, number, body, personal, hash")
@@ -52,9 +52,9 @@ def exclusive(graph: Graph, origin: Origin) -> str:
     if graph.allow_concurrent or not entity:
         return ""
     if not graph.touches_data:
-        return f"{origin.entity_type.casefold()}\n{entity}"
-    # SQL and bindings go by the id alone, and the database reads 007 as 7.
-    for kind in (int, UUID):
+        return entity if origin.entity_type == graph.entity_type else f"{origin.entity_type.casefold()}\n{entity}"
+    # SQL and bindings go by the id alone. SQL reads 007 as 7; a binding finds row 7 by that spelling only.
+    for kind in (UUID,) if graph.binding else (int, UUID):
         try:
             return str(kind(entity))
         except ValueError:
@@ -89,8 +89,8 @@ def statements(
         if number > serial:
             values += key, origin.company_id, visit.node, visit.number, task.role, _rank(database, turn, visit), now
             result.append((_NEW_TASK, [*values, task_id]))
-        elif migrates:
-            result.append((_MIGRATED_TASK, [*values, visit.node, _rank(database, turn, visit), task_id]))
+        elif isinstance(command, commands.Migrate | commands.Resume):  # Both can give a task a new due time.
+            result.append((_MOVED_TASK, [*values, visit.node, _rank(database, turn, visit), task_id]))
         else:
             result.append((_TASK, [*values, task_id]))
         if closed and visit.escalated:
