@@ -1,6 +1,6 @@
 import os
 from hashlib import sha256
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from django.db import models
 from django.db.models import Q
@@ -25,7 +25,7 @@ class AppendOnly(models.Model):
 
     class Meta:
         abstract = True
-        default_permissions: tuple[str, ...] = ("view",)
+        default_permissions: ClassVar[tuple[str, ...]] = ("view",)
 
     def save(self, **kwargs: Any) -> None:
         kwargs["force_insert"] = True
@@ -132,8 +132,10 @@ class TrailRow(models.Model):
             models.Index(fields=["company_id", "at", "id"], condition=_ONCE, name="signoff_trail_company"),
             models.Index(fields=["definition_id", "at", "id"], condition=_ONCE, name="signoff_trail_workflow"),
             models.Index(fields=["type", "at", "id"], condition=_ONCE, name="signoff_trail_type"),
-            models.Index(fields=["person", "at", "id"], condition=_PERSONAL, name="signoff_trail_person"),
-            models.Index(fields=["person", "type", "at", "id"], condition=_PERSONAL, name="signoff_trail_deed"),
+            models.Index(fields=["person", "company_id", "at", "id"], condition=_PERSONAL, name="signoff_trail_person"),
+            models.Index(
+                fields=["person", "company_id", "type", "at", "id"], condition=_PERSONAL, name="signoff_trail_deed"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -156,12 +156,12 @@ class Migration(migrations.Migration):
                     ),
                     models.Index(
                         condition=models.Q(("person__isnull", False)),
-                        fields=["person", "at", "id"],
+                        fields=["person", "company_id", "at", "id"],
                         name="signoff_trail_person",
                     ),
                     models.Index(
                         condition=models.Q(("person__isnull", False)),
-                        fields=["person", "type", "at", "id"],
+                        fields=["person", "company_id", "type", "at", "id"],
                         name="signoff_trail_deed",
                     ),
                 ],

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from workflows.audit.models import TrailRow
 from workflows.backoffice import choosers
 from workflows.backoffice.audit import subjects
-from workflows.backoffice.audit.search import Filters, Scope
+from workflows.backoffice.audit.search import Filters, Scope, distinct
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.directory.models import Company
@@ -27,12 +27,8 @@ def type_label(type: str) -> str:
 
 
 def change_types() -> list[str]:
-    """The kinds of change that there have been, by one step in an index for each."""
-    found: list[str] = []
-    types = TrailRow.objects.filter(echo=False).order_by("type").values_list("type", flat=True)
-    while (following := types.filter(type__gt=found[-1] if found else "").first()) is not None:
-        found.append(following)
-    return [each for each in found if each not in set(EventType)]
+    """The kinds of change that there have been."""
+    return [each for each in distinct(TrailRow.objects.filter(echo=False), "type") if each not in set(EventType)]
 
 
 def _day(label: Any) -> forms.DateField:

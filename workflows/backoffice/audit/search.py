@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from workflows.audit.models import TrailRow
 from workflows.definitions.access import Right, permitted
@@ -72,16 +72,26 @@ class Filters:
         )
 
 
+def distinct(rows: QuerySet[TrailRow], column: str) -> Iterator[Any]:
+    """A column's values, by one step in an index for each."""
+    rest = values = rows.filter(**{f"{column}__isnull": False}).order_by(column).values_list(column, flat=True)
+    while (value := rest.first()) is not None:
+        yield value
+        rest = values.filter(**{f"{column}__gt": value})
+
+
 def _parts(scope: Scope, filters: Filters) -> Iterator[Q]:
     """One condition for each index range. With an OR between them, the database would sort all that match."""
-    if filters.definition:
-        if filters.definition in scope.workflows and filters.company in (None, scope.workflows[filters.definition]):
-            yield Q(definition_id=filters.definition)
-    elif scope.everything:
-        yield Q(company_id=filters.company) if filters.company else Q()
-    else:
+    if scope.everything and not (filters.definition or filters.company):
+        # A person's rows are indexed company by company.
+        theirs = distinct(TrailRow.objects.filter(person=filters.person), "company_id")
+        yield from (Q(company_id=each) for each in (None, *theirs)) if filters.person else [Q()]
+        return
+    if not filters.definition:
         yield from (Q(company_id=each) for each in scope.companies if filters.company in (None, each))
-        yield from (Q(definition_id=key) for key, each in scope.granted.items() if filters.company in (None, each))
+    for key, company in (scope.workflows if filters.definition else scope.granted).items():
+        if filters.definition in (None, key) and filters.company in (None, company):
+            yield Q(definition_id=key, company_id=company)
 
 
 def page(scope: Scope, filters: Filters, after: tuple[datetime, int] | None = None) -> tuple[list[TrailRow], bool]:
