@@ -17,11 +17,11 @@ from workflows.core import simulation
 from workflows.core.commands import Start
 from workflows.core.errors import Refused
 from workflows.core.graph import Action, Graph
-from workflows.core.language import compile_xml, to_scenario
+from workflows.core.language import to_scenario
 from workflows.core.machine import Turn
 from workflows.core.simulation import DryWorld, Played, Route
 from workflows.core.state import Audience, Origin, State, Status
-from workflows.definitions import access
+from workflows.definitions import access, comparing
 from workflows.definitions.access import Right
 from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Definition
@@ -112,13 +112,9 @@ def _add_names(rows: Iterable[Any]) -> None:
 
 
 def graph_for(xml: str | bytes) -> Graph:
-    """A draft that is well formed can be simulated even though a proof or scenario keeps it from being published."""
     if not isinstance(xml, str | bytes):
         raise Refused("invalid", _("The XML must be text."), errors={"xml": _("The XML must be text.")})
-    compiled = compile_xml(xml, conf.limits(), prove=False)
-    if compiled.graph is None:
-        raise compiled.refusal()
-    return compiled.graph
+    return comparing.graph(xml)
 
 
 def simulate(

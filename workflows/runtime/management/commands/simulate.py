@@ -14,17 +14,10 @@ from workflows.core import jsontext, simulation
 from workflows.core.errors import Refused
 from workflows.core.language import to_scenario
 from workflows.definitions import publishing
+from workflows.definitions.management import sources
 from workflows.directory import tenancy
 from workflows.runtime import simulator
 from workflows.runtime.arguments import SYSTEM
-
-
-def _read(path: str) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            return file.read(conf.limits().definition_bytes + 1)
-    except OSError as error:
-        raise CommandError(_("%(path)s cannot be read: %(cause)s.") % {"path": path, "cause": error.strerror}) from None
 
 
 def _object(name: str, text: str | bytes) -> dict[str, Any]:
@@ -98,7 +91,7 @@ class Command(BaseCommand):
         output("--scenario", metavar="NAME", help="print the run as a <Scenario> of this name")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        script = _object(options["script"], _read(options["script"])) if options["script"] else {}
+        script = _object(options["script"], sources.read(options["script"])) if options["script"] else {}
         if options["context"]:
             script["context"] = _object("--context", options["context"])
         if options["initiator"]:
@@ -121,7 +114,7 @@ class Command(BaseCommand):
     def _simulate(self, workflow: str, script: dict[str, Any], slug: str | None, name: str | None) -> Any:
         limits = conf.limits()
         if workflow.lower().endswith(".xml") or Path(workflow[:255]).is_file():
-            xml: str | bytes = _read(workflow)
+            xml: str | bytes = sources.read(workflow)
         else:
             head = publishing.find(key=workflow, user=None, company=tenancy.company_for(None, slug)).head
             xml = head.xml if head else ""
