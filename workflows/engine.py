@@ -278,7 +278,10 @@ def comment(instance: Any, text: str, *, user: Any, question: bool = False) -> S
     """Adds to the request's thread. A question is put to the initiator."""
     if not (words := arguments.text("comment", text)):
         raise Refused("invalid", _("Write a comment."))
-    return _apply(get(instance, user=user).id, commands.Comment(text=words, question=bool(question)), user)
+    key = get(instance, user=user).id
+    if user is not SYSTEM and not visibility.takes_part(user, key):
+        raise Refused("forbidden", _("You may read this request, but only those who take part in it can comment."))
+    return _apply(key, commands.Comment(text=words, question=bool(question)), user)
 
 
 def update(instance: Any, data: Data, *, user: Any, reason: str = "") -> Snapshot:

@@ -114,6 +114,7 @@ class Sheet:
             "shown": repr((self.mark, instance.status, visits, task and (task.status, task.username))),
             "panels": self.panels,
             "tools": offered,
+            "may_comment": visibility.takes_part(self.user, instance.pk),
             "may_ask": instance.status == Status.ACTIVE and instance.initiator_id not in (None, self.user.pk),
             "changes": [self._change(*each) for each in seen.differences(before, instance)],
             "reasons": list(reasons.why(instance, seat, trail, lines)) if seat and self._explains(seat) else [],

@@ -96,3 +96,16 @@ def test_a_role_that_empties_is_an_incident_until_somebody_holds_it(office):
     office.hire("successor", "Finance")
     run_service("signoff.staffing")
     assert current(run).incidents == []
+
+
+def test_an_onlooker_reads_but_does_not_comment(office):
+    run, auditor = office.purchase(), office.grant(office.hire("auditor"), "view", "audit")
+    with refused("forbidden"):
+        engine.comment(run.id, "Hm", user=auditor)
+    for user in (office.alice, office.manager, office.admin):
+        engine.comment(run.id, "Hm", user=user)
+    assert [e.actor for e in engine.audit(run.id, user=auditor) if e.type == "commented"] == [
+        "alice",
+        "manager",
+        "admin",
+    ]

@@ -81,7 +81,7 @@ def _replay(kept: KeptAnswer, fingerprint: str, cipher: AESGCM) -> HttpResponse:
     try:
         status, headers, content = msgspec.msgpack.decode(cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], None))
     except InvalidTag:
-        detail = _("This call has been answered, but the answer was lost when the server's secret key changed.")
+        detail = _("This call has been answered, but the answer is no longer kept.")
         raise Refused("conflict", detail) from None
     return HttpResponse(content, status=status, headers={**headers, "Idempotent-Replayed": "true"})
 

@@ -9,12 +9,14 @@ from typing import Any
 import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows import conf
 from workflows.audit import erasures
 from workflows.audit.models import Entry
+from workflows.audit.signals import erased
 from workflows.core import jsontext, language
 from workflows.core.backtest import Recording, Tally, read_call
 from workflows.core.errors import Refused
@@ -154,3 +156,10 @@ def report(test: Backtest) -> dict[str, Any]:
         "groups": list(tally.described(*_graphs(test))),
         "error": test.error or None,
     }
+
+
+@receiver(erased)
+def _forget(subject: Any, **kwargs: Any) -> None:
+    """Reports name approvers, and can be made again."""
+    if subject is not None:
+        Backtest.objects.all().delete()

@@ -16,6 +16,8 @@ from workflows.directory.models import Company, Cover, CoverWorkflow
 from workflows.prepared import MOMENT, JsonList, Query, padded, user_field
 from workflows.runtime.models import FailedStart, Instance, Task, TaskAccess
 
+_SEEING = (Right.VIEW, Right.MANAGE, Right.AUDIT)
+
 
 @dataclass(frozen=True, slots=True)
 class Standing:
@@ -67,9 +69,9 @@ def standings(user: Any) -> list[Standing]:
     ]
 
 
-def _titles(user: Any) -> tuple[tuple[int, ...], tuple[Standing, ...]]:
+def _titles(user: Any, rights: Collection[Right] = _SEEING) -> tuple[tuple[int, ...], tuple[Standing, ...]]:
     """All that the rule needs to know of a user: the definitions to which they have a right, and their standings."""
-    return tuple(sorted(permitted_ids(user, Right.VIEW, Right.MANAGE, Right.AUDIT))), tuple(standings(user))
+    return tuple(sorted(permitted_ids(user, *rights))), tuple(standings(user))
 
 
 def _ways(definitions: Collection[int], held: Collection[Standing], *, listing: bool) -> Iterator[Q]:
@@ -121,11 +123,16 @@ def _among(at: Any, size: int, titles: Any) -> Any:
     return rows.filter(pk__in=[at(n, Instance._meta.pk) for n in range(size)]).values_list("pk")
 
 
-def among(user: Any, instance_ids: Collection[Any]) -> set[str]:
+def among(user: Any, instance_ids: Collection[Any], rights: Collection[Right] = _SEEING) -> set[str]:
     """Those of these instances that the user sees."""
     if not (keys := padded(list(instance_ids))):
         return set()
-    return {str(key) for (key,) in _among.fetch(keys, len(keys), None if _sees_all(user) else _titles(user))}
+    return {str(key) for (key,) in _among.fetch(keys, len(keys), None if _sees_all(user) else _titles(user, rights))}
+
+
+def takes_part(user: Any, instance_id: Any) -> bool:
+    """Whether the user sees it other than as an onlooker with the view or audit right."""
+    return bool(among(user, [instance_id], [Right.MANAGE]))
 
 
 def find(user: Any, instance_id: Any) -> Instance | None:
