@@ -39,12 +39,12 @@ def sample_built_ins(definition: Definition, user: Any) -> dict[str, Any]:
 
 
 def _escape(action: str, part: Payload, payload: Payload) -> Escape:
-    if (action, part.tag) == ("SendEmail", "MailBody") and mail._MARKUP.search(part.text):
+    if (action, part.tag) == ("SendEmail", "MailBody") and mail.MARKUP.search(part.text):
         return Escape.HTML
     if (action, part.tag) == ("Webhook", "Body"):
         types = (h.text for h in payload.all("Header") if h.attributes.get("Name", "").lower() == "content-type")
         media = next(types, "json" if part.text.startswith(("{", "[")) else "").partition(";")[0].strip().lower()
-        return next((escape for ending, escape in webhooks._ESCAPES.items() if media.endswith(ending)), Escape.TEXT)
+        return next((escape for ending, escape in webhooks.ESCAPES.items() if media.endswith(ending)), Escape.TEXT)
     return _FIXED.get((action, part.tag), Escape.TEXT)
 
 

@@ -15,7 +15,7 @@ from workflows.core.templates import Escape
 from workflows.runtime.actions import ActionCall, Skipped, register
 
 # Judged on the template, so that nothing a requester writes turns a text into HTML.
-_MARKUP = re.compile(r"</?[a-z][a-z0-9]*(?:\s[^<>]*)?/?>|\{\{[{&]", re.IGNORECASE)
+MARKUP = re.compile(r"</?[a-z][a-z0-9]*(?:\s[^<>]*)?/?>|\{\{[{&]", re.IGNORECASE)
 # Past this many people, each copy names only its own reader, and the step's record only the first.
 _NAMED = 50
 
@@ -56,7 +56,7 @@ def _readers(call: ActionCall, tag: str) -> dict[str, tuple[str, Any]]:
 
 def _write(call: ActionCall) -> None:
     source = call.payload.get("MailBody")
-    html = call.render(source, Escape.HTML) if _MARKUP.search(source) else ""
+    html = call.render(source, Escape.HTML) if MARKUP.search(source) else ""
     text = plaintext.from_html(html) if html else call.render(source)
     to = _readers(call, "To")
     cc = {key: reader for key, reader in _readers(call, "CC").items() if key not in to}

@@ -19,7 +19,7 @@ from workflows.runtime.actions import ActionCall, register
 TRIES = 8
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-_ESCAPES = {"json": Escape.JSON, "x-www-form-urlencoded": Escape.FORM, "xml": Escape.HTML, "html": Escape.HTML}
+ESCAPES = {"json": Escape.JSON, "x-www-form-urlencoded": Escape.FORM, "xml": Escape.HTML, "html": Escape.HTML}
 _EXCERPT = 1000
 _NOT_JSON = (ValueError, ArithmeticError, RecursionError)
 
@@ -82,7 +82,7 @@ def _body(call: ActionCall, headers: dict[str, str]) -> str:
         return ""
     usual = "application/json" if source.startswith(("{", "[")) else "text/plain; charset=utf-8"
     media = headers.setdefault("content-type", usual).partition(";")[0].strip().lower()
-    escape = next((escape for ending, escape in _ESCAPES.items() if media.endswith(ending)), Escape.TEXT)
+    escape = next((escape for ending, escape in ESCAPES.items() if media.endswith(ending)), Escape.TEXT)
     body = call.render(source, escape)
     if escape is Escape.JSON and not media.endswith("ndjson"):
         try:
