@@ -10,9 +10,10 @@ from django.urls import NoReverseMatch, URLPattern, path, reverse
 
 from workflows.definitions.access import Right, permitted
 from workflows.directory.admin.base import DirectoryAdmin
-from workflows.directory.scoping import is_superuser
+from workflows.directory.scoping import companies_with
 
 MOST_COUNTED = 1000
+OVERSEEING = (Right.VIEW, Right.MANAGE, Right.AUDIT)
 
 
 def _workflows(request: HttpRequest, *rights: Right) -> list[int]:
@@ -24,11 +25,16 @@ def _workflows(request: HttpRequest, *rights: Right) -> list[int]:
 
 def overseen(request: HttpRequest) -> list[int]:
     """The workflows of which the user sees every request. Their own requests and tasks are in the inbox."""
-    return _workflows(request, Right.VIEW, Right.MANAGE, Right.AUDIT)
+    return _workflows(request, *OVERSEEING)
 
 
 def managed(request: HttpRequest) -> list[int]:
     return _workflows(request, Right.MANAGE)
+
+
+def holds(request: HttpRequest, *rights: Right) -> bool:
+    """Anywhere. Every page's menu asks, so the costly look at single workflows comes last."""
+    return bool(companies_with(request, *rights) or _workflows(request, *rights))
 
 
 def capped(rows: QuerySet[Any, Any]) -> int:
@@ -50,7 +56,7 @@ class Screens(DirectoryAdmin):
     routes: tuple[tuple[str, str], ...] = (("", "changelist"),)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return is_superuser(request) or bool(overseen(request))
+        return holds(request, *OVERSEEING)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

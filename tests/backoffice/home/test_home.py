@@ -61,7 +61,8 @@ def test_a_host_can_keep_its_name_or_do_without_the_theme(office, settings, monk
     assert '<a href="/">Inbox</a>' in themed
     monkeypatch.setattr(admin.site, "site_header", "Acme ERP")
     assert "Acme ERP" in vera.get("/admin/").text
-    settings.SIGNOFF_ADMIN_THEME = False
+    # As in a host project, whose list has Django's admin first.
+    settings.INSTALLED_APPS = [app for app in settings.INSTALLED_APPS if app != "signoff.assets"] + ["signoff.assets"]
     for address in ("/admin/", "/admin/auth/user/", "/admin/signoff_runtime/instance/"):
         stock = vera.get(address).text
         assert "signoff/css/admin.css" not in stock

@@ -50,6 +50,9 @@ def test_an_override_is_recorded_as_one(office, erin):
         (event,) = events(run, "decided", "transitioned")
         assert (event.actor, event.data["override_reason"]) == ("erin", "Agreed")
     assert [current(run).flow_status for run in runs] == ["Submitted", "Rejected", "Returned"]
+    theirs = office.start(xml.gate(xml.user("erin")))
+    act(erin, "override", theirs, outcome="decide:Approve")
+    assert last(theirs, "decided") == ("erin", "Agreed")
     own = office.start(xml.gate(xml.user("manager")), user=office.erin)
     assert "somebody else must decide" in errors(preview(erin, "override", own, outcome="decide:Approve"))[0]
 

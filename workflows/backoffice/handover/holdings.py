@@ -8,9 +8,10 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 
 from workflows.backoffice.handover import naming
+from workflows.backoffice.screens import OVERSEEING
 from workflows.core.language import document
 from workflows.core.language.findings import Report
-from workflows.definitions.access import READING, Right, permitted
+from workflows.definitions.access import READING, permitted
 from workflows.definitions.models import Definition, Version
 from workflows.directory import access, references
 from workflows.directory.models import Company, Membership
@@ -46,7 +47,7 @@ class Holdings:
 
     @cached_property
     def sees_workflows(self) -> bool:
-        return self.may(Right.VIEW, Right.MANAGE, Right.AUDIT)
+        return self.may(*OVERSEEING)
 
     @cached_property
     def names(self) -> list[str]:
@@ -54,7 +55,7 @@ class Holdings:
 
     @property
     def tasks(self) -> QuerySet[Task]:
-        seen = list(permitted(self.by, Right.VIEW, Right.MANAGE, Right.AUDIT).values_list("pk", flat=True))
+        seen = list(permitted(self.by, *OVERSEEING).values_list("pk", flat=True))
         held = Task.objects.filter(closed_at=None, user=self.leaver, company=self.company)
         return held.filter(instance__definition__in=seen).select_related("instance").order_by("rank_at", "pk")
 

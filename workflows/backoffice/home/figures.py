@@ -10,7 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows.backoffice.instances import finding
-from workflows.backoffice.screens import MOST_COUNTED, capped, managed, overseen
+from workflows.backoffice.screens import MOST_COUNTED, OVERSEEING, capped, holds, managed, overseen
+from workflows.definitions.access import Right
 from workflows.directory.scoping import is_superuser
 from workflows.jobs.models import Job, Lane
 from workflows.jobs.registry import services
@@ -37,11 +38,11 @@ def figures(request: HttpRequest) -> Iterator[Figure]:
         value = f"{MOST_COUNTED - 1}+" if count >= MOST_COUNTED else str(count)
         return Figure(label, value, address, tone if count else "")
 
-    if overseen(request) or is_superuser(request):
+    if holds(request, *OVERSEEING):
         for show, tone in _TONES.items():
             count = finding.count(show, overseen(request))
             yield counted(finding.VIEWS[show].title, count, url("runtime_instance", show=show), tone)
-    if managed(request) or is_superuser(request):
+    if holds(request, Right.MANAGE):
         starts = FailedStart.objects.filter(definition__in=managed(request), retried_at=None)
         yield counted(_("Failed starts"), capped(starts), url("runtime_failedstart", retried="no"), "bad")
     if is_superuser(request):

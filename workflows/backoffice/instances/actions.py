@@ -172,10 +172,10 @@ class Override(Action):
 
     def run(self, target: Target, user: Any, **data: Any) -> object:
         kind, _colon, name = data["outcome"].partition(":")
-        gate, edge = target.node.gate, name
-        if kind == "decide" and gate:
-            edge = gate.on_approve if name == APPROVE else gate.on_reject
-        needs_comment = any(each.require_comment for each in target.node.edges if each.name == edge)
+        choices = engine.choices(target.instance.pk, task=target.id, user=user, override=True)
+        chosen = [each for each in choices if (each.decision if kind == "decide" else each.label) == name]
+        # Somebody who may do the task anyway overrides nothing, so their reason is kept as a comment.
+        needs_comment = any(each.require_comment or not each.override for each in chosen)
         act = {"task": target.id, "override_reason": data["reason"], "comment": data["reason"] * needs_comment}
         if kind == "decide":
             return engine.decide(decision=name, user=user, **act)

@@ -13,10 +13,10 @@ from django.utils.translation import gettext_lazy as _
 
 from workflows import engine
 from workflows.backoffice.instances.admin import MOST
-from workflows.backoffice.screens import Screens, managed
+from workflows.backoffice.screens import Screens, holds, managed
 from workflows.core import jsontext
 from workflows.core.errors import Refused
-from workflows.directory.scoping import is_superuser
+from workflows.definitions.access import Right
 from workflows.runtime import display, timeline, visibility
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import FailedStart
@@ -46,7 +46,7 @@ class FailedStartAdmin(Screens):
     show_full_result_count = False
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return is_superuser(request) or bool(managed(request))
+        return holds(request, Right.MANAGE)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[FailedStart]:
         visible = visibility.failed_starts(request.user).filter(definition__in=managed(request))

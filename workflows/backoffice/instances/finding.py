@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib.auth import get_user_model
+from django.contrib.auth.models import Group
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -120,7 +121,8 @@ class Filters(forms.Form):
         if data["requester"]:
             rows = rows.filter(initiator__in=_people(data["requester"]))
         if holder := data["holder"]:
-            held = Q(user__in=_people(holder)) | Q(user=None, role__iexact=holder)
+            roles = [holder, *Group.objects.filter(name__iexact=holder).values_list("name", flat=True)]
+            held = Q(user__in=_people(holder)) | Q(user=None, role__in=roles)
             rows = rows.filter(ended_at=None, pk__in=Task.objects.filter(held, closed_at=None).values("instance"))
         return rows.order_by(Coalesce("pk", "pk").desc() if VIEWS[data["show"]].sparse or holder else "-pk")
 

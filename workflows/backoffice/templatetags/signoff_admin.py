@@ -2,7 +2,6 @@ from datetime import datetime
 from typing import Any
 
 from django import template
-from django.conf import settings
 from django.contrib.admin import AdminSite
 from django.template.defaultfilters import floatformat
 from django.utils import timezone
@@ -34,11 +33,6 @@ _TONES = {
     **dict.fromkeys(("Approved", "sent"), "good"),
     **dict.fromkeys(("Failed", "Rejected", "failed"), "bad"),
 }
-
-
-@register.simple_tag
-def admin_themed() -> bool:
-    return bool(getattr(settings, "SIGNOFF_ADMIN_THEME", True))
 
 
 @register.filter
