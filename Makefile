@@ -29,6 +29,12 @@ format: $(VENV)/.dev
 designer: $(FRONTEND)/node_modules/.package-lock.json
 	npm --prefix $(FRONTEND) run --silent build
 
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: $(VENV)/.dev
+	$(BIN)/python -m tests.chaos $(ARGS)
+
 # Pins what pyproject.toml asks for, in a new environment. Existing pins stay: delete a line to upgrade that package.
 constraints:
 	set -e; env=$$(mktemp -d); trap 'rm -rf "$$env"' EXIT; touch constraints.txt; \

@@ -55,6 +55,17 @@ def signoff(options: argparse.Namespace) -> Iterator[Any]:
         yield office
 
 
+def publish_benchmark(office: Any, purchases: int) -> None:
+    """benchmark.xml, and the business table that it writes to."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TABLE purchase (id integer PRIMARY KEY, status text)")
+        rows = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < %s)"
+        cursor.execute(f"{rows} INSERT INTO purchase SELECT id, 'New' FROM n", [purchases])
+    office.publish(Path(__file__).with_name("benchmark.xml"))
+
+
 def times(call: Callable[[], object], count: int) -> list[float]:
     """The milliseconds of each of `count` calls, after one to warm up."""
     found = []

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from benchmarks import harness
@@ -89,19 +88,12 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="of each measurement")
     options = parser.parse_args()
     with harness.signoff(options) as office:
-        from django.db import connection
         from django.utils import timezone
 
         from workflows.directory import tokens
         from workflows.jobs.models import Job, Lane
 
-        with connection.cursor() as cursor:
-            cursor.execute("CREATE TABLE purchase (id integer PRIMARY KEY, status text)")
-            cursor.execute(
-                "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 100000)"
-                " INSERT INTO purchase SELECT id, 'New' FROM n"
-            )
-        office.publish((Path(__file__).parent / "benchmark.xml").read_text())
+        harness.publish_benchmark(office, 100_000)
         office.grant(office.alice, "start")
         people = "alice", "manager", "finance"
         secrets = {name: tokens.issue(getattr(office, name), office.company, "Benchmark")[1] for name in people}

@@ -16,10 +16,13 @@ from workflows.core.fields.problems import refusal
 from workflows.core.graph import FieldType
 from workflows.core.machine import gates
 from workflows.core.state import Status, Task, TaskStatus, Visit
+from workflows.definitions.models import Definition
 from workflows.runtime import display, search, visibility
 from workflows.runtime.models import Instance
 from workflows.runtime.models import Task as StoredTask
 
+# The workflow filter offers the workflows of this many of the latest requests.
+_RECENT = 1000
 PAGE = 25
 TABS = {
     "": _("All"),
@@ -74,7 +77,8 @@ class MyRequests:
             raise refusal({(name,): " ".join(map(str, errors)) for name, errors in form.errors.items()})
         self.user, self.filters = user, form.cleaned_data
         own = visibility.instances(user).filter(initiator=user)
-        used = own.values_list("definition", "definition__label", "definition__name", "company__name").distinct()
+        lately = set(own.order_by("-pk").values_list("definition", flat=True)[:_RECENT])
+        used = Definition.objects.filter(pk__in=lately).values_list("pk", "label", "name", "company__name")
         self.workflows = sorted((label or name, company, key) for key, label, name, company in used)
         self.several_companies = len({company for _title, company, _key in self.workflows}) > 1
         found = list(own.filter(self._narrowing()).select_related("company").order_by("-pk")[: PAGE + 1])
