@@ -94,7 +94,7 @@ def send(job: Run) -> None:
 
     news = Notification.objects.select_related("user").filter(pk=job.payload[0], read_at=None).first()
     device = news and Device.objects.filter(pk=job.payload[1], user=news.user_id).first()
-    if not (news and device and (letters.open_task(news) if news.task_id else letters.may_read(news))):
+    if not (news and device and letters.applies(news)):
         return
     with hooks.as_read_by(news.user):
         words = {"title": summary.brief(wording.headline(news), 150), "body": summary.brief(wording.detail(news), 300)}

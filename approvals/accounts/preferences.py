@@ -15,13 +15,19 @@ from notifications.hooks import Locale
 from workflows.api.login import bearer
 from workflows.directory import access
 from workflows.directory.models import Company
+from workflows.prepared import Query, user_field
 
 NAMES = ("language", "time_zone", "theme")
 View = Callable[[HttpRequest], HttpResponse]
 
 
+@Query
+def _chosen(at: Any) -> Any:
+    return Profile.objects.filter(user=at(0, user_field())).values_list(*NAMES)
+
+
 def of(user: Any) -> dict[str, str]:
-    return Profile.objects.filter(user=user).values(*NAMES).first() or dict.fromkeys(NAMES, "")
+    return dict(zip(NAMES, next(iter(_chosen.fetch([user.pk])), [""] * len(NAMES)), strict=True))
 
 
 def save(user: Any, chosen: dict[str, str]) -> None:
@@ -38,11 +44,17 @@ def locale_of(user: Any) -> Locale:
     return Locale(_offered(own["language"]), own["time_zone"])
 
 
+@Query
+def _with_home(at: Any) -> Any:
+    user = at(0, user_field())
+    home = Company.objects.filter(access.belongs(user, OuterRef("pk"))).order_by("pk").values("time_zone")
+    row = get_user_model()._base_manager.filter(pk=user)
+    return row.values_list(*(f"signoff_profile__{name}" for name in NAMES), Subquery(home[:1]))
+
+
 def _in_force(user: Any) -> tuple[str, str, str]:
-    """In one query. Without a time zone of their own, people get their first company's, as in their mail."""
-    home = Company.objects.filter(access.belongs(user.pk, OuterRef("pk"))).order_by("pk").values("time_zone")
-    row = get_user_model()._base_manager.filter(pk=user.pk)
-    language, zone, theme, usual = row.values_list(*(f"signoff_profile__{n}" for n in NAMES), Subquery(home[:1]))[0]
+    """Without a time zone of their own, people get their first company's, as in their mail."""
+    ((language, zone, theme, usual),) = _with_home.fetch([user.pk])
     return _offered(language), zone or usual or "", theme or ""
 
 

@@ -1,7 +1,9 @@
-"""The mail that goes with a notification. It is written just before it is sent, from how things stand then."""
+"""The mail that goes with a notification. Before each try at sending it, it must still apply."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from django.template.loader import render_to_string
 from django.urls import NoReverseMatch, reverse
@@ -10,14 +12,18 @@ from django.utils.translation import gettext as _
 
 from notifications import hooks, wording
 from notifications.mail import outbox, plaintext
-from notifications.models import Kind, Notification
-from notifications.notices import roster, summary
+from notifications.models import Kind, Mail, Notification
+from notifications.notices import summary
 from workflows import conf
+from workflows.core.errors import Refused
+from workflows.core.machine import eligibility, visits
+from workflows.jobs.queue import enqueue_many, new_job
 from workflows.jobs.registry import Run, handler
-from workflows.runtime import display, inbox
+from workflows.runtime import display, execution, ids, visibility
 from workflows.runtime.models import Instance, Task
 
 JOB = "signoff.letter"
+_SEND = "signoff.letter.send"
 
 
 class Letter(NamedTuple):
@@ -29,8 +35,14 @@ class Letter(NamedTuple):
 
 def open_task(notification: Notification) -> Task | None:
     """The task by which the person can still act at the notification's visit."""
-    tasks = inbox.tasks(notification.user, company=notification.company_id)
-    return tasks.filter(instance=notification.instance_id, visit=notification.visit or 0).first()
+    instance_id = str(notification.instance_id)
+    with suppress(Refused):
+        turn = execution.look(instance_id, notification.user)
+        visits.require_active(turn)
+        for visit in turn.state.visits:
+            if visit.number == notification.visit:
+                return Task.objects.get(pk=ids.part(instance_id, eligibility.seat(turn, visit).task.number))
+    return None
 
 
 def render(template: str, subject: str, secrets: Collection[str], **context: Any) -> Letter:
@@ -43,29 +55,47 @@ def render(template: str, subject: str, secrets: Collection[str], **context: Any
     return Letter(subject, plaintext.tidy(text), html, secrets)
 
 
-@handler(JOB, lane=outbox.LANE, tries=outbox.TRIES)
+@handler(JOB, lane=outbox.LANE, batch=50)
+def write(jobs: list[Run]) -> None:
+    notifications = Notification.objects.select_related("user", "company").in_bulk([job.payload for job in jobs])
+    instances = Instance.objects.in_bulk({each.instance_id for each in notifications.values()})
+    mails, sends = [], []
+    for job in jobs:
+        notification = notifications.get(job.payload)
+        task = open_task(notification) if notification and notification.task_id else None
+        if notification and (task if notification.task_id else may_read(notification)):
+            user = notification.user
+            with hooks.as_read_by(user, notification.company):
+                letter = _write(notification, instances.get(notification.instance_id), task)
+            about: dict[str, Any] = {"company_id": notification.company_id, "instance_id": notification.instance_id}
+            mails.append(mail := outbox.draft(outbox.address_of(user), *letter, message=uuid4(), user=user, **about))
+            if mail.status == Mail.Status.QUEUED:
+                sends.append(new_job(_SEND, notification.pk, company_id=notification.company_id, id=mail.message))
+    Mail.objects.bulk_create(mails)
+    enqueue_many(sends)
+
+
+@handler(_SEND, lane=outbox.LANE, tries=outbox.TRIES)
 def send(job: Run) -> None:
-    notification = Notification.objects.select_related("user", "company").filter(pk=job.payload).first()
-    copies = outbox.copies(job.id)
-    task = open_task(notification) if notification and notification.task_id else None
-    if not (notification and (task if notification.task_id else may_read(notification))):
-        outbox.call_off(copies, _("It was no longer this person's to act on, or to see."))
-        return
-    if not copies.exists():
-        user = notification.user
-        about: dict[str, Any] = {"company_id": notification.company_id, "instance_id": notification.instance_id}
-        with hooks.as_read_by(user, notification.company):
-            letter = _write(notification, task)
-        outbox.draft(outbox.address_of(user), *letter, message=job.id, user=user, **about).save()
-    outbox.deliver(job.id, job.attempt)
+    notification = Notification.objects.select_related("user").filter(pk=job.payload).first()
+    if notification and applies(notification):
+        outbox.deliver(job.id, job.attempt)
+    else:
+        outbox.call_off(outbox.copies(job.id), _("It was no longer this person's to act on, or to see."))
 
 
 def may_read(notification: Notification) -> bool:
-    return bool(roster.reachable(notification.company_id, [notification.user_id]))
+    user = notification.user
+    return bool(user.is_active and user.is_superuser) or any(
+        standing.company_id == notification.company_id for standing in visibility.standings(user)
+    )
 
 
-def _write(notification: Notification, task: Task | None) -> Letter:
-    instance = Instance.objects.filter(pk=notification.instance_id).first() if notification.instance_id else None
+def applies(notification: Notification) -> bool:
+    return bool(open_task(notification) if notification.task_id else may_read(notification))
+
+
+def _write(notification: Notification, instance: Instance | None, task: Task | None) -> Letter:
     links = hooks.task_links(notification.user, task) if task else hooks.TaskLinks(wording.url(notification), "", "")
     node = instance.graph.nodes[task.node] if instance and task else None
     values, more = summary.values(instance) if instance else ([], False)

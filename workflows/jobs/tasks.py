@@ -35,6 +35,7 @@ def _runnable(lane: str | None = None) -> list[Handler]:
 
 
 def _run_next(handler: Handler) -> int:
+    """Counts the jobs run. A batch that was not full counts as none: what came in since can wait for company."""
     with _lock:
         if _stopping.is_set() or not _has_room(handler):
             return 0
@@ -46,7 +47,8 @@ def _run_next(handler: Handler) -> int:
             wakeups.wake()  # This job may be slow, so call another thread to the rest.
         if not handler.atomic and connection.vendor != "sqlite":
             connection.close()  # It goes back to the pool while the job waits on the network.
-        return runner.run(handler, jobs)
+        count = runner.run(handler, jobs)
+        return 0 if handler.batch and count < handler.batch and jobs and jobs[0].attempts == 1 else count
     finally:
         with _lock:
             _lanes[handler.lane] -= 1
@@ -57,6 +59,8 @@ def run_lane(lane: str) -> None:
     """Works in a lane until nothing is due there. Returns at once if the lane is full, leaving threads for others."""
     while sum(_run_next(each) for each in _runnable(lane)):
         pass
+    if _runnable(lane):
+        wakeups.wake()
 
 
 def sweep() -> None:

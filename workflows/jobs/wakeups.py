@@ -12,6 +12,8 @@ logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 1.0
 # Wake-ups closer together than this become one message.
 _GAP_SECONDS = 0.015
+# While they keep coming faster than that, the gap grows up to this. Small batches would cost more than the calls do.
+_BUSY_GAP_SECONDS = 0.3
 
 
 class _Waker:
@@ -20,6 +22,7 @@ class _Waker:
     def __init__(self) -> None:
         self.wanted = threading.Event()
         self.sweeps = False
+        self._asked = 0
         self._settled = False
         self._started = threading.Lock()
 
@@ -33,6 +36,7 @@ class _Waker:
             # Nobody outside this process hears an in-memory broker.
             if not (current_app.conf.broker_url or "memory:").startswith("memory:"):
                 self.start()
+        self._asked += 1
         if not self.wanted.is_set():
             self.wanted.set()
 
@@ -41,6 +45,7 @@ class _Waker:
         while True:
             self.wanted.wait(SWEEP_SECONDS if self.sweeps else None)
             self.wanted.clear()
+            gap, self._asked = min(max(self._asked, 1) * _GAP_SECONDS, _BUSY_GAP_SECONDS), 0
             try:
                 publish("signoff.sweep")
                 failing = False
@@ -48,7 +53,7 @@ class _Waker:
                 if not failing:
                     logger.warning("The broker cannot be reached, so jobs wait in the database: %s", error)
                 failing = True
-            time.sleep(SWEEP_SECONDS if failing else _GAP_SECONDS)
+            time.sleep(SWEEP_SECONDS if failing else gap)
 
 
 _waker = _Waker()
