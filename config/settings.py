@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from config.address import settings_for
 from config.secret import kept_secret
-from signoff.settings import APPS, ASSETS, FORM_FIELDS, POSTGRESQL_OPTIONS, SQLITE_OPTIONS  # noqa: F401 - the demo reads ASSETS
+from signoff import settings as shared
 
 env = environ.Env()
 
@@ -44,6 +44,8 @@ def _url(name: str, *schemes: str) -> str:
     return url
 
 
+ASSETS = shared.ASSETS
+
 SIGNOFF_DATA_DIR = Path(_text("SIGNOFF_DATA_DIR", "signoff-data")).expanduser().resolve()
 try:
     SIGNOFF_DATA_DIR.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -56,14 +58,14 @@ MEDIA_ROOT = SIGNOFF_DATA_DIR / "uploads"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 FILE_UPLOAD_HANDLERS = ["workflows.attachments.uploads.CappedHandler", *global_settings.FILE_UPLOAD_HANDLERS]
-DATA_UPLOAD_MAX_NUMBER_FIELDS = FORM_FIELDS
+DATA_UPLOAD_MAX_NUMBER_FIELDS = shared.FORM_FIELDS
 
 DEBUG = False
 _address = settings_for(_text("SIGNOFF_URL", "http://127.0.0.1:8000"))
 globals().update(_address)
 SIGNOFF_WEBHOOK_ALLOWED_HOSTS = _text("SIGNOFF_WEBHOOK_ALLOWED_HOSTS").lower().replace(",", " ").split()
 
-INSTALLED_APPS = ["config.server", *APPS, "axes", "django_celery_beat"]
+INSTALLED_APPS = ["config.server", *shared.APPS, "axes", "django_celery_beat"]
 
 MIDDLEWARE = [
     "config.server.health.middleware",
@@ -107,13 +109,13 @@ def _database(url: str) -> dict[str, Any]:
     own = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(SIGNOFF_DATA_DIR / "signoff.sqlite3")}
     database: dict[str, Any] = env.db_url_config(url) if url else own
     if "sqlite" not in database["ENGINE"]:
-        return {**database, "OPTIONS": POSTGRESQL_OPTIONS | database.get("OPTIONS", {})}
+        return {**database, "OPTIONS": shared.POSTGRESQL_OPTIONS | database.get("OPTIONS", {})}
     if database["NAME"] != ":memory:":
         # SQLite would let everybody read it. Its log files take this mode too.
         with suppress(OSError):
             Path(database["NAME"]).touch(0o600, exist_ok=False)
     # Views run in a fixed pool of threads, so each keeps one connection and its prepared statements.
-    return {**database, "CONN_MAX_AGE": None, "OPTIONS": SQLITE_OPTIONS | database.get("OPTIONS", {})}
+    return {**database, "CONN_MAX_AGE": None, "OPTIONS": shared.SQLITE_OPTIONS | database.get("OPTIONS", {})}
 
 
 DATABASES = {"default": _database(_url("DATABASE_URL", "postgres", "postgresql", "sqlite"))}

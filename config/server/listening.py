@@ -58,8 +58,8 @@ def configuration(processes: int = 1) -> uvicorn.Config:
         server_header=False,
         ws_max_size=64 * 1024,
         timeout_graceful_shutdown=10,
-        # A process that is still importing on a busy machine is not hung.
-        timeout_worker_healthcheck=60,
+        # A busy process is not hung. But a signal waits while one is being asked, so not much longer.
+        timeout_worker_healthcheck=15,
     )
 
 

@@ -4,13 +4,14 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from html import unescape
+from importlib.metadata import Distribution, distribution
 from urllib.parse import urljoin
 from zipfile import ZipFile
 
 import requests
+from packaging.requirements import Requirement
 
 from tests.support.processes import ROOT
 from tests.support.programs import running, wait_until
@@ -34,11 +35,21 @@ def build(folder):
     return next(folder.glob("*.whl"))
 
 
+def needed(package, extras=()):
+    for wanted in map(Requirement, package.requires or ()):
+        if not wanted.marker or any(wanted.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield (library := distribution(wanted.name))
+            yield from needed(library, wanted.extras)
+
+
 def install(wheel, folder):
-    """It borrows this environment's libraries, but not the .pth file by which they would lead to the checkout."""
+    """It links to this environment's libraries, but only to those that the wheel asks for."""
     venv.create(folder, symlinks=True)
     pip("--python", folder / "bin/python", "install", "--no-deps", "--no-index", "--no-compile", wheel)
-    (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    [site] = folder.glob("lib/*/site-packages")
+    for library in {each.name: each for each in needed(Distribution.at(next(site.glob("signoff-*"))))}.values():
+        for top in {file.parts[0] for file in library.files} - {"..", *(path.name for path in site.iterdir())}:
+            (site / top).symlink_to(library.locate_file(top))
     return folder / "bin"
 
 
@@ -51,6 +62,8 @@ def test_the_installed_wheel_serves_the_demo_with_every_static_file(tmp_path):
     assert {str(path.relative_to(ROOT)) for path in own if path.suffix != ".pyc"} <= set(names)
 
     programs, log = install(wheel, tmp_path / "environment"), tmp_path / "serve.log"
+    for_production = "import channels_redis.pubsub, kombu.transport.redis, psycopg_pool"
+    subprocess.run([programs / "python", "-I", "-c", for_production], check=True)
     # Nothing else is on the PATH, so Node is not.
     command = [shutil.which("env"), "-i", f"PATH={programs}", "signoff", "serve", "--demo", "--port", "0"]
     with log.open("w") as file, running(command, cwd=tmp_path, stdout=file, stderr=file) as server:

@@ -69,7 +69,7 @@ def write(model: Any, names: list[str], rows: Iterable[list[Any]], last_key: int
     target = f"{_quote(table)} ({', '.join(map(_quote, names))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         database = cursor.db  # `connection` is a proxy, which would be looked up for each value.
-        prepared = (
+        prepared: Any = (
             [
                 None if value is None and field.null else field.get_db_prep_value(field.to_python(value), database)
                 for field, value in zip(fields, row, strict=True)
