@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,6 +13,7 @@ from approvals.inbox.selector import PARTS, SORTS, Inbox
 from workflows import engine
 from workflows.api import paging
 from workflows.api.base import ApiView
+from workflows.api.filters import check_query
 from workflows.api.inputs import Input, Key, Object, Text
 from workflows.api.serializers import (
     BatchSerializer,
@@ -76,6 +78,11 @@ class Tasks(ApiView):
     @extend_schema(parameters=[*_FILTERS, *paging.PAGE_PARAMETERS], responses=paging.page_of(TaskSerializer))
     def get(self, request: Request) -> Response:
         """The tasks that the caller can act on now, the one that is due first at the top."""
+        # The page's checkbox would take any other word for true.
+        clear = request.query_params.get("overdue", "true").lower() in ("true", "false")
+        check_query(
+            request, [each.name for each in _FILTERS], {} if clear else {"overdue": _("Must be true or false.")}
+        )
         company = self.scope.pk if self.scope else None
         page = Inbox(self.user, request.query_params, size=paging.USUAL, company=company).page()
         following = page.next and replace_query_param(request.build_absolute_uri(), "cursor", page.next)

@@ -12,9 +12,9 @@ from rest_framework.response import Response
 from notifications import bell, push, wording
 from notifications.models import Device, Kind, Notification, Preferences, Topic
 from workflows.api.base import ApiView
+from workflows.api.filters import check_query
 from workflows.api.inputs import Anything, Input
 from workflows.api.paging import PAGE_PARAMETERS, page_of
-from workflows.core.fields.problems import refusal
 
 _TAGS = ["notifications"]
 
@@ -58,8 +58,8 @@ class Notifications(ApiView):
     )
     def get(self, request: Request) -> Response:
         unread = request.query_params.get("unread", "").lower()
-        if unread not in ("", "true", "false"):
-            raise refusal({("unread",): _("Must be true or false.")})
+        clear = unread in ("", "true", "false")
+        check_query(request, ["unread"], {} if clear else {"unread": _("Must be true or false.")})
         return self.page(_own(self).filter(read_at__isnull=unread == "true") if unread else _own(self), _show)
 
 

@@ -27,6 +27,7 @@ def test_lists_are_filtered_and_show_only_what_is_yours_to_see(shop, api):
         ({"started_after": "2000-01-01", "ended_before": "2999-01-01T00:00:00Z"}, [dropped, small]),
         ({"started_before": "2000-01-01"}, []),
         ({"ended_after": "2999-01-01"}, []),
+        ({"ended_after": "2999-01-01T00:00:00-22:32"}, []),
     ]:
         assert alice.ids("instances", **query) == expected, query
     for name, value in [

@@ -22,7 +22,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -36,10 +35,9 @@ from rest_framework.views import APIView
 from workflows.api import idempotency, paging, problems
 from workflows.api.inputs import Input
 from workflows.api.login import BearerAuthentication, CookieAuthentication, RateLimit
-from workflows.api.media import ExactJsonParser, ExactJsonRenderer, Negotiation
+from workflows.api.media import ExactJsonParser, ExactJsonRenderer, Negotiation, body_bytes
 from workflows.api.openapi import RouteSchema
 from workflows.core.errors import Refused
-from workflows.core.limits import MIB
 from workflows.directory import tenancy
 from workflows.directory.models import Company
 from workflows.prepared import NUMBER, Query
@@ -140,7 +138,7 @@ class ApiView(APIView):
         return Response({"results": list(map(show, found) if show else show_all(found)), "next": following})
 
     def body_limit(self) -> int:
-        return getattr(settings, "SIGNOFF_API_BODY_BYTES", 8 * MIB)
+        return body_bytes()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         length = request.META.get("CONTENT_LENGTH") or ""

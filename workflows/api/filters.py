@@ -1,5 +1,7 @@
 """What a list can be narrowed by. A misspelt or empty filter is refused: ignoring it would answer with too much."""
 
+from collections.abc import Iterable, Mapping
+from datetime import UTC
 from typing import Any
 
 import django_filters
@@ -37,13 +39,26 @@ class _MomentField(forms.DateTimeField):
         # Nearer to the ends of time, a change of zone overflows.
         if moment and not 1 < moment.year < 9999:
             raise forms.ValidationError(self.error_messages["invalid"])
-        return moment
+        # PostgreSQL takes no offset of 16 hours or more.
+        return moment and moment.astimezone(UTC)
 
 
 def _filter(field: type[forms.Field], help_text: str, **options: Any) -> Any:
     found = django_filters.Filter(help_text=help_text, **options)
     found.field_class = field
     return found
+
+
+def check_query(request: Request, filters: Iterable[str], problems: Mapping[str, str]) -> None:
+    """Refuses unknown and empty filters, along with the problems already found."""
+    known, found = [*filters, *(parameter.name for parameter in PAGE_PARAMETERS)], dict(problems)
+    for key, value in request.query_params.dict().items():
+        if key not in known:
+            found[key] = _("Unknown filter. The filters are: %s.") % ", ".join(known)
+        elif not str(value).strip(" ,"):
+            found[key] = _("Give a value, or leave the filter out.")
+    if found:
+        raise refusal({(key,): message for key, message in found.items()})
 
 
 class Filters(django_filters.FilterSet):  # type: ignore[misc]
@@ -57,16 +72,8 @@ class Filters(django_filters.FilterSet):  # type: ignore[misc]
 
     @classmethod
     def narrow(cls, request: Request, rows: QuerySet[Any]) -> Any:
-        known = [*cls.base_filters, *(parameter.name for parameter in PAGE_PARAMETERS)]
         filters = cls(request.query_params, rows)
-        problems = {key: " ".join(messages) for key, messages in filters.errors.items()}
-        for key, value in request.query_params.dict().items():
-            if key not in known:
-                problems[key] = _("Unknown filter. The filters are: %s.") % ", ".join(known)
-            elif not str(value).strip(" ,"):
-                problems[key] = _("Give a value, or leave the filter out.")
-        if problems:
-            raise refusal({(key,): message for key, message in problems.items()})
+        check_query(request, cls.base_filters, {key: " ".join(words) for key, words in filters.errors.items()})
         return filters.qs
 
     @classmethod

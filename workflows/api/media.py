@@ -1,9 +1,12 @@
 """JSON in and out, with exact decimals."""
 
+import gc
+import re
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 import msgspec
+from django.conf import settings
 from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -11,8 +14,34 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
+from workflows import conf
 from workflows.core import jsontext
 from workflows.core.errors import Refused
+from workflows.core.fields.normalising import too_deep
+from workflows.core.limits import MIB
+
+# A value of two bytes can take a hundred once it is read, so a body's size alone does not bound its memory.
+_BYTES_FOR_A_VALUE = 16
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_uncollected = 0
+
+
+def body_bytes() -> int:
+    return getattr(settings, "SIGNOFF_API_BODY_BYTES", 8 * MIB)
+
+
+def _make_room(body: bytes) -> None:
+    global _uncollected
+    most = body_bytes() // _BYTES_FOR_A_VALUE
+    values = sum(map(body.count, b",[{"))
+    if values > most and (values := sum(map(_STRING.sub(b"", body).count, b",[{"))) > most:
+        message = _("The body holds more than the limit of %(most)d values. A context may have %(bytes)d bytes.")
+        raise Refused("too_large", message % {"most": most, "bytes": conf.limits().context_bytes})
+    # An answered request lies in reference cycles with its data, and Python does not count numbers toward a collection.
+    _uncollected += values
+    if _uncollected > most:
+        _uncollected = values
+        gc.collect()
 
 
 def _text(value: Any) -> str:
@@ -29,10 +58,11 @@ class ExactJsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        _make_room(body := stream.read())
         try:
-            return jsontext.loads(stream.read())
+            return jsontext.loads(body)
         except RecursionError:
-            raise Refused("too_large", _("The body is nested too deeply.")) from None
+            raise too_deep(conf.limits()) from None
         except ArithmeticError:
             raise Refused("invalid", _("The body holds a number that is out of range.")) from None
         except ValueError as error:

@@ -23,6 +23,15 @@ def test_the_list_pages_through_the_inbox(office, client):
     assert list(client.get(reverse("signoff:api:tasks"), {"sort": "x"}).json()["errors"]) == ["sort"]
 
 
+def test_an_empty_misspelt_or_unclear_filter_is_refused(office, client):
+    office.purchase()
+    client.force_login(office.manager)
+    for query in ("overdue=", "overdue=no", "overdeu=true", "workflow=", "q=+"):
+        assert list(client.get(f"{reverse('signoff:api:tasks')}?{query}").json()["errors"]) == [query.split("=")[0]]
+    for word, count in (("true", 0), ("False", 1)):
+        assert len(client.get(reverse("signoff:api:tasks"), {"overdue": word}).json()["results"]) == count
+
+
 def test_claim_release_and_reassign(office, client):
     task = office.purchase(20).tasks[0].id
 

@@ -39,7 +39,7 @@ def check_size(context: object, limits: Limits = DEFAULT_LIMITS) -> None:
             return check_bytes(context, limits)
         if len(level) > limits.context_bytes:
             raise too_big(limits)
-    raise _too_deep(limits)
+    raise too_deep(limits)
 
 
 def check_bytes(context: object, limits: Limits) -> None:
@@ -65,7 +65,7 @@ def too_big(limits: Limits) -> Refused:
     return Refused("too_large", message % {"limit": limits.context_bytes})
 
 
-def _too_deep(limits: Limits) -> Refused:
+def too_deep(limits: Limits) -> Refused:
     message = _("The data is nested deeper than the limit of %(limit)d levels (context_depth).")
     return Refused("too_large", message % {"limit": limits.context_depth})
 
@@ -124,7 +124,7 @@ class Normaliser:
 
     def _enter(self, members: int, place: Place) -> None:
         if len(place) >= self._limits.context_depth:
-            raise _too_deep(self._limits)
+            raise too_deep(self._limits)
         self._spend(2 * members)
 
     def _spend(self, size: int) -> None:
