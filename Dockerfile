@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/signoff \
-    && /opt/signoff/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[oidc,push]"
+    && /opt/signoff/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[assistant,oidc,push]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/signoff /opt/signoff

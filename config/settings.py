@@ -168,6 +168,10 @@ def _oidc() -> dict[str, Any]:
 
 SIGNOFF_OIDC = _oidc()
 
+SIGNOFF_ASSISTANT_URL = _url("SIGNOFF_ASSISTANT_URL", "https", "http")
+SIGNOFF_ASSISTANT_MODEL = _text("SIGNOFF_ASSISTANT_MODEL")
+SIGNOFF_ASSISTANT_KEY = _text("SIGNOFF_ASSISTANT_KEY")
+
 _link_hours = _text("SIGNOFF_SIGNED_LINK_HOURS", "0")
 if _link_hours not in map(str, range(721)):
     raise ImproperlyConfigured(f"SIGNOFF_SIGNED_LINK_HOURS must be a whole number from 0 to 720: not {_link_hours!r}")
