@@ -49,6 +49,9 @@ SQLITE_OPTIONS = {
 # Only the engine's own cursor prepares statements: Django's binds on the client and ignores the threshold.
 POSTGRESQL_OPTIONS = {"pool": {"min_size": 1, "max_size": 40, "timeout": 10}, "prepare_threshold": 2}
 
+# That check builds a schema of every view in the project. Signoff builds its own, of its API alone.
+SCHEMA_SETTINGS = {"ENABLE_DJANGO_DEPLOY_CHECK": False}
+
 
 def configure(settings: dict[str, Any]) -> None:
     """Call as `configure(globals())` at the end of a settings module. It adds, and overrules nothing that is set."""
@@ -62,6 +65,9 @@ def configure(settings: dict[str, Any]) -> None:
         # second backend, the project's own calls of `login(request, user)` would fail.
         settings.setdefault("ANONYMOUS_USER_NAME", None)
         settings["SILENCED_SYSTEM_CHECKS"] = [*settings.get("SILENCED_SYSTEM_CHECKS", ()), "guardian.W001"]
+
+    if not any(_is(entry, "drf_spectacular") for entry in own):
+        settings.setdefault("SPECTACULAR_SETTINGS", SCHEMA_SETTINGS)
 
     settings.setdefault("DATA_UPLOAD_MAX_NUMBER_FIELDS", FORM_FIELDS)
 
