@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import NoReverseMatch, URLPattern, path, reverse
 
-from workflows.definitions.access import Right, permitted
+from workflows.definitions.access import Right, permitted_ids
 from workflows.directory.admin.base import DirectoryAdmin
 from workflows.directory.scoping import companies_with
 
@@ -19,7 +19,7 @@ OVERSEEING = (Right.VIEW, Right.MANAGE, Right.AUDIT)
 def _workflows(request: HttpRequest, *rights: Right) -> list[int]:
     known: dict[tuple[Right, ...], list[int]] = request.__dict__.setdefault("signoff_workflows", {})
     if rights not in known:
-        known[rights] = list(permitted(request.user, *rights).values_list("pk", flat=True))
+        known[rights] = permitted_ids(request.user, *rights)
     return known[rights]
 
 

@@ -73,6 +73,12 @@ def may_add(user: Any, company: Company) -> bool:
     return user is None or access.companies_with(user, Right.ADD).filter(pk=company.pk).exists()
 
 
+def require_author(user: Any, company: Company) -> None:
+    """Refuses unless the user writes workflows in the company, and so can learn all that a workflow can ask."""
+    if not (may_add(user, company) or permitted(user, Right.CHANGE, Right.PUBLISH).filter(company=company).exists()):
+        raise Refused("forbidden", _("You need the permission to add, change or publish a workflow."))
+
+
 def held(user: Any, definition: Definition) -> set[Right]:
     """The rights for which `may` is true, at the cost of asking for one."""
     rights = {right.codename: right for right in Right if right is not Right.ADD}

@@ -18,8 +18,8 @@ from django.utils.translation import gettext as _
 from workflows import conf
 from workflows.audit import changes
 from workflows.core.errors import Refused
-from workflows.core.language import Compiled, Finding
-from workflows.definitions import access, checking, data_access, grants, keys, starts
+from workflows.core.language import Compiled, Finding, document
+from workflows.definitions import access, checking, data_access, grants, keys, starter, starts
 from workflows.definitions.access import Right
 from workflows.definitions.graphs import graph_of, live_graph
 from workflows.definitions.models import Definition, Version
@@ -53,14 +53,22 @@ def find(*, key: str | int, user: Any, company: Company | None = None) -> Defini
     return found[0]
 
 
+def require_trial(user: Any, definition: Definition, xml: Any) -> None:
+    """A reader may try what is saved. XML of their own could read any of the company's lookup tables and people."""
+    access.require(user, definition, *access.READING)
+    if user is None or not isinstance(xml, str | bytes):
+        return
+    text = document.to_text(xml)
+    if text != starter.xml_to_edit(definition) and not definition.versions.filter(hash=hash_of(text)).exists():
+        access.require_author(user, definition.company)
+
+
 def validate(*, xml: str | bytes, company: Company, user: Any = None, definition: Definition | None = None) -> Compiled:
     """Every finding, those that need the database included. With `definition`, also whether the XML fits that one."""
     if definition:
-        access.require(user, definition, *access.READING)
-    elif not access.may_add(user, company):
-        editable = access.permitted(user, Right.CHANGE, Right.PUBLISH)
-        if not editable.filter(company=company).exists():
-            raise Refused("forbidden", _("You need the permission to add, change or publish a workflow."))
+        require_trial(user, definition, xml)
+    else:
+        access.require_author(user, company)
     return checking.in_company(checking.compile_source(xml), company.pk, definition)
 
 

@@ -11,6 +11,7 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from workflows.core.errors import Refused
 from workflows.directory import access
+from workflows.directory.models import Membership
 
 # A permission's id, and the key of the object that it is for, or None if it is for all.
 Grant = tuple[int, str | None]
@@ -99,6 +100,10 @@ def check_place(
     if by == user and (raised or "manager" in changes or any(role not in old for role in new)):
         message = _("You cannot give yourself a role, a higher limit or another manager. Ask another administrator.")
         raise Refused("forbidden", message)
+    above, manager = changes.get("manager", (None, None))
+    # Someone who is next in line already may take over the reports of a manager who leaves.
+    if manager == by and not Membership.objects.filter(company=company, user=above, manager=by).exists():
+        raise Refused("forbidden", _("You cannot make yourself someone's manager. Ask another administrator."))
     for role in (*old, *new):
         if role.pk is None:
             if not access.companies_with(by, "auth.add_group").filter(pk=company).exists():

@@ -45,6 +45,7 @@ _tally = msgspec.json.Decoder(Tally).decode
 def prepare(definition: Definition, *, user: Any, xml: Any = None, last: int | None = None) -> Backtest:
     """An unsaved backtest of the XML, else of the draft, else of the live version. `user` is None for a command."""
     access.require(user, definition, *RIGHTS)
+    publishing.require_trial(user, definition, xml)
     if definition.live is None or definition.head is None:
         raise Refused("not_active", _("'{name}' has not been published, so it has no history.").format(name=definition))
     xml = definition.head.xml if xml is None else xml

@@ -21,12 +21,11 @@ from workflows.core.language import to_scenario
 from workflows.core.machine import Turn
 from workflows.core.simulation import DryWorld, Played, Route
 from workflows.core.state import Audience, Origin, State, Status
-from workflows.definitions import access, comparing
+from workflows.definitions import access, comparing, publishing
 from workflows.definitions.access import Right
 from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Definition
 from workflows.directory import calendars
-from workflows.directory.access import companies_with
 from workflows.directory.models import Company
 from workflows.runtime import actions, arguments, execution, records
 from workflows.runtime.live import Directory
@@ -123,7 +122,7 @@ def simulate(
     """Plays a script (see docs/checking.md) and describes where that leaves the request.
 
     A definition is simulated as `xml`, else as its draft, else as its live version, for a user who may read it.
-    A graph needs `company`, and a user who may add or edit workflows there.
+    XML that is not saved needs a user who may add or edit workflows in the company. So does a graph, with `company`.
     """
     played = _play(source, script, arguments.caller(user), company, xml)
     described = simulation.describe(played)
@@ -141,22 +140,16 @@ def scenario(
     return to_scenario(played, arguments.name("name", name), conf.limits())
 
 
-def _edits_workflows(user: Any, company: Company) -> bool:
-    editable = access.permitted(user, Right.CHANGE, Right.PUBLISH).filter(company=company)
-    return editable.exists() or companies_with(user, Right.ADD).filter(pk=company.pk).exists()
-
-
 def _play(source: Definition | Graph, data: Any, user: Any, company: Company | None, xml: Any) -> Played:
     if isinstance(source, Definition):
-        access.require(user, source, *access.READING)
+        publishing.require_trial(user, source, xml)
         if xml is None and source.head is None:
             raise Refused("not_active", _("'{name}' has no version to simulate.").format(name=source.name))
         company, graph = source.company, graph_for(source.head.xml if xml is None and source.head else xml)
     else:
         if company is None:
             raise Refused("invalid", _("Name the company whose people take part."))
-        if user and not _edits_workflows(user, company):
-            raise Refused("forbidden", _("You need the permission to add, change or publish a workflow."))
+        access.require_author(user, company)
         graph = source
     script, world = simulation.read_script(data, conf.limits()), world_of(company)
     if not (script.initiator or script.people):

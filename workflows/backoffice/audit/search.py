@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from workflows.audit.models import TrailRow
-from workflows.definitions.access import Right, permitted
+from workflows.definitions.access import Right, permitted_ids
 from workflows.definitions.models import Definition
 from workflows.directory import access
 from workflows.directory.models import Company
@@ -41,7 +41,8 @@ class Scope:
     @cached_property
     def workflows(self) -> dict[int, int]:
         """The id of each, with that of its company."""
-        found = Definition.objects.all() if self.everything else permitted(self.user, Right.AUDIT)
+        found = Definition.objects.all()
+        found = found if self.everything else found.filter(pk__in=permitted_ids(self.user, Right.AUDIT))
         return dict(found.values_list("pk", "company"))
 
     @cached_property

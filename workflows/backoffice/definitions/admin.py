@@ -90,13 +90,13 @@ class DefinitionAdmin(CompanyAdmin):
         return tuple(self._rights((action,)))
 
     def allowed(self, request: HttpRequest, objects: QuerySet[Any], *actions: str) -> QuerySet[Any]:
-        return objects.filter(pk__in=access.permitted(request.user, *self._rights(actions)))
+        return objects.filter(pk__in=access.permitted_ids(request.user, *self._rights(actions)))
 
     def may(self, request: HttpRequest, obj: Any, *actions: str) -> bool:
         # A grant on one workflow opens the list too.
         granted = obj is None and actions != ("add",)
         return super().may(request, obj, *actions) or (
-            granted and access.permitted(request.user, *self._rights(actions)).exists()
+            granted and bool(access.permitted_ids(request.user, *self._rights(actions)))
         )
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
