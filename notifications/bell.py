@@ -48,7 +48,7 @@ def app_notification(call: ActionCall) -> dict[str, Any]:
     to, company = call.payload.get("To"), call.origin.company_id
     text = call.render(call.payload.get("Message"))[:TEXT_LENGTH]
     call.input |= {"to": to, "message": text}
-    if not (users := audiences.users(call.audience(to)[0], company)):
+    if not (users := audiences.users(call.audience(to)[0], company, by_address=True)):
         raise audiences.nobody(to)
     about = {"company_id": company, "instance_id": call.origin.id, "step": call.id, "facts": {"text": text}}
     with transaction.atomic():

@@ -305,9 +305,11 @@ def retry(instance: Any, *, user: Any, reason: str = "") -> Snapshot:
     return retries.retry(arguments.instance(instance), arguments.caller(user), arguments.text("reason", reason))
 
 
-def retry_start(failed_start: Any, *, user: Any) -> Snapshot | None:
+def retry_start(failed_start: Any, *, user: Any, reason: str = "") -> Snapshot | None:
     """Tries a stored failed start again. None if it came from an event whose trigger turns out not to apply."""
-    return retries.retry_start(arguments.instance(failed_start), arguments.caller(user))
+    return retries.retry_start(
+        arguments.instance(failed_start), arguments.caller(user), arguments.text("reason", reason)
+    )
 
 
 def migrate_many(

@@ -9,11 +9,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from approvals.inbox import headings, seen
+from approvals.inbox import seen
 from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
-from workflows.runtime import arguments, execution, ids, visibility
+from workflows.runtime import arguments, display, execution, ids, visibility
 from workflows.runtime.models import Instance
 
 
@@ -42,7 +42,7 @@ class Outcome:
         """Those that need attention come first."""
         return [
             {
-                "title": headings.summary(instance).title if instance else _("A task"),
+                "title": display.title(instance) if instance else _("A task"),
                 "url": reverse("signoff:task", args=[task]) if instance else "",
                 "outcome": refusal.detail if refusal else _("Approved") if self.approves else _("Rejected"),
             }

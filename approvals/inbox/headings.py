@@ -1,13 +1,6 @@
-"""What a request is called in a list, a heading or a message."""
+"""What stands under a request's title."""
 
-from workflows.runtime import display
 from workflows.runtime.models import Instance
-
-
-def summary(instance: Instance) -> display.Summary:
-    """The title is never empty."""
-    found = display.summary(instance.graph, instance.values)
-    return found._replace(title=found.title or f"{instance.graph.title} {instance.entity_id}".strip())
 
 
 def requester(instance: Instance) -> str:

@@ -15,7 +15,7 @@ from approvals.inbox import bulk, headings, seen
 from approvals.inbox.selector import COUNTED, DONE, PARTS, SORTS, Inbox
 from approvals.pages import page
 from workflows.core.errors import Refused
-from workflows.runtime import timeline
+from workflows.runtime import display, timeline
 from workflows.runtime.inbox import COVER
 from workflows.runtime.models import Task
 
@@ -63,7 +63,7 @@ def _holder(task: Task, user: Any) -> str:
 
 def _row(request: HttpRequest, task: Task, *, companies: bool) -> dict[str, Any]:
     instance = task.instance
-    title, values = headings.summary(instance)
+    title, values = display.headline(instance)
     node = instance.graph.nodes.get(task.node)
     step = timeline.step_title(instance.graph, task.node)
     # A step with a page of its own is decided there.

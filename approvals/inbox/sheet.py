@@ -96,7 +96,7 @@ class Sheet:
         if seat and not since:
             since = seen.last_involved(events, self.user, task.role if task else "")
         before = seen.values_at(instance.graph, events, since)
-        title, posted = headings.summary(instance).title, request.POST.get("form")
+        title, posted = display.title(instance), request.POST.get("form")
         forms = {"thread", *(tool.name for tool in offered), *(p.name for p in self.panels if not p.activity)}
         entity = f"{instance.entity_type} {instance.entity_id}" if instance.entity_id not in title else ""
         visits = [visit.number for visit in instance.current.visits]

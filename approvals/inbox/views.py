@@ -10,14 +10,14 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
-from approvals.inbox import headings, seen, tools
+from approvals.inbox import seen, tools
 from approvals.inbox.listing import back_to
 from approvals.inbox.sheet import Sheet
 from approvals.pages import page
 from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
-from workflows.runtime import arguments, ids
+from workflows.runtime import arguments, display, ids
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Task
 
@@ -99,7 +99,7 @@ def _move(sheet: Sheet) -> HttpResponse:
         done = _("Approved") if arguments.decision(decision) == APPROVE else _("Rejected")
     else:
         done = _("You chose “{label}”").format(label=label)
-    messages.success(request, f"{done}: {headings.summary(instance).title}")
+    messages.success(request, f"{done}: {display.title(instance)}")
     own = instance.initiator_id == sheet.user.pk
     return redirect(back_to(request)) if sheet.task and not own else redirect("signoff:request", instance.pk)
 

@@ -24,13 +24,7 @@ from workflows.runtime.models import Task as StoredTask
 # The workflow filter offers the workflows of this many of the latest requests.
 _RECENT = 1000
 PAGE = 25
-TABS = {
-    "": _("All"),
-    Status.ACTIVE.value: _("In progress"),
-    Status.COMPLETED.value: _("Completed"),
-    Status.CANCELLED.value: _("Cancelled"),
-    Status.FAILED.value: _("Failed"),
-}
+TABS = {"": _("All")} | {status.value: display.STATUS_NAMES[status] for status in Status}
 _HOLDERS_NAMED = 2
 
 

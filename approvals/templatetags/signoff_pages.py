@@ -11,25 +11,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from workflows.directory import access
 from workflows.runtime import display
 
 register = template.Library()
-
-_STATUSES = {
-    "Active": ("accent", gettext_lazy("In progress")),
-    # Not green: a rejected request is completed too.
-    "Completed": ("", gettext_lazy("Completed")),
-    "Cancelled": ("", gettext_lazy("Cancelled")),
-    "Failed": ("bad", gettext_lazy("Failed")),
-    "Waiting": ("", gettext_lazy("Up next")),
-    "Pending": ("accent", gettext_lazy("Waiting")),
-    "Approved": ("good", gettext_lazy("Approved")),
-    "Rejected": ("bad", gettext_lazy("Rejected")),
-    "Ignored": ("", gettext_lazy("Not needed")),
-}
 
 
 @register.simple_tag
@@ -43,8 +29,7 @@ def icon(name: str) -> SafeString:
 @register.simple_tag
 def status_badge(status: str) -> SafeString:
     """The status of an instance or a task."""
-    tone, words = _STATUSES[status]
-    return format_html('<span class="badge {}">{}</span>', tone, words)
+    return format_html('<span class="badge {}">{}</span>', display.tone(status), display.status_name(status))
 
 
 @register.simple_tag

@@ -105,7 +105,8 @@ def test_a_start_that_failed_is_listed_and_tried_again_once(office, api, supplie
     assert alice.ids("instances/failed-starts", retried="false", workflow="Flow") == [key]
     assert api(office.finance).ids("instances/failed-starts") == []
     assert api(office.finance).post("instances/retry", failed_start=key).outcome == (404, "not_found")
-    retried = alice.post("instances/retry", failed_start=key)
+    retried = alice.post("instances/retry", failed_start=key, reason="Mended")
+    assert engine.audit(retried.body["id"], user=office.alice)[-1].comment == "Mended"
     assert (retried.outcome, retried.body["context"]) == (201, {"n": 1})
     assert alice.post("instances/retry", failed_start=key).outcome == (409, "already_retried")
     assert alice.ids("instances/failed-starts", retried="false") == []
@@ -117,8 +118,10 @@ def test_a_failed_instance_is_resumed_or_retried(office, api, supplier):
     assert admin.post(f"instances/{run.id}/retry").outcome == (409, "not_failed")
     drain()
     assert api(office.alice).post(f"instances/{run.id}/resume").outcome == (403, "forbidden")
-    assert admin.post(f"instances/{run.id}/resume").body["status"] == "Active"
+    assert admin.post(f"instances/{run.id}/resume", reason="Up again").body["status"] == "Active"
     drain()
-    new = admin.post(f"instances/{run.id}/retry")
+    new = admin.post(f"instances/{run.id}/retry", reason="From scratch")
+    reasons = {event.type: event.comment for event in engine.audit(run.id, user=office.admin)}
+    assert (reasons["resumed"], reasons["retried"]) == ("Up again", "From scratch")
     assert (new.outcome, new.body["retry_of"]) == (201, run.id)
     assert admin.get(f"instances/{run.id}").body["retried_as"] == new.body["id"]

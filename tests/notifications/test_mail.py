@@ -126,6 +126,12 @@ def test_an_app_notification_reaches_each_person_once(office):
     assert "No valid recipient" in recorded(done, "action_skipped")[0]["error"]
 
 
+def test_an_app_notification_to_an_address_reaches_only_the_companys_own_user(office, rival):
+    context = {"own": office.director.email.upper(), "other": rival.gloria.email}
+    run(office, action("AppNotification", To="{{own}}; @other", Message="Hello"), context)
+    assert list(Notification.objects.values_list("user", flat=True)) == [office.director.pk]
+
+
 @pytest.mark.parametrize(
     ("html", "text"),
     [

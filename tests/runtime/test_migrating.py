@@ -118,6 +118,9 @@ def test_who_may_move_what_and_where_to(office, rival):
 
     results = engine.migrate_many([ended.id, run.id, "nonsense"], user=office.admin)
     assert [getattr(each, "code", None) for each in results] == ["not_active", None, "not_found"]
+    with refused("forbidden"):
+        move(office, run, version=1)
+    office.grant(office.admin, "publish")
     assert move(office, run, version=1).version_hash == run.version_hash
 
 
@@ -390,6 +393,7 @@ def test_no_series_of_migrations_gets_round_the_last_versions_policy(office):
         for back in ("size", "second")
         for n in (2, 6)
     }
+    office.grant(office.admin, "publish")
     people = {"first": office.manager, "second": office.finance}
     rng, seen = random.Random(0), Counter()
     for _ in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 15))):

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from tests.support import xml
 from tests.support.world import refused
 from workflows import engine
+from workflows.audit.models import Change
 from workflows.jobs.runner import run_service
 from workflows.runtime.models import FailedStart, Instance
 
@@ -59,10 +60,21 @@ def test_a_start_that_fails_is_kept_and_can_be_tried_again_once(office):
     with refused("invalid"):
         engine.retry_start(key, user=office.admin)
     office.publish(listener(Event="Hired", fields='<Field Name="name"/><Field Name="desk" Type="Integer"/>'))
-    run = engine.retry_start(key, user=office.admin)
+    run = engine.retry_start(key, user=office.admin, reason="Desk is a field now")
+    why = engine.audit(run.id, user=office.admin)[-1]
+    assert (why.actor, why.comment) == ("admin", "Desk is a field now")
     assert (run.entity_id, run.context, run.retry_of) == ("e-1", {"name": "Kim", "desk": 4}, key)
     with refused("already_retried"):
         engine.retry_start(key, user=office.admin)
+
+
+def test_the_reason_is_kept_when_a_retried_event_starts_nothing(office):
+    office.publish(listener(Event="Hired", fields='<Field Name="name"/>'))
+    key = engine.emit("Hired", data={"desk": 4}, user=engine.SYSTEM).refused["Flow"].extra["failed_start"]
+    office.publish(listener(Event="Left"))
+    assert engine.retry_start(key, user=office.admin, reason="Clearing up") is None
+    change = Change.objects.get(type="start_retried")
+    assert (change.actor, "Clearing up" in change.detail) == ("admin", True)
 
 
 def test_a_schedule_starts_once_in_the_companys_time(office, time_machine):

@@ -73,7 +73,11 @@ class Events(ApiView):
         return Response({"instances": [instance_json(run) for run in emitted], "refused": refused})
 
 
-class RetryStartInput(Input):
+class ReasonInput(Input):
+    reason = Text(help_text="It goes into the audit trail.")
+
+
+class RetryStartInput(ReasonInput):
     failed_start = serializers.CharField(help_text="From the problem document, or from `instances/failed-starts`.")
 
 
@@ -86,9 +90,10 @@ class RetryStart(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Answers 204 if it came from an event whose trigger turns out not to apply."""
-        key = arguments.instance(self.read(RetryStartInput)["failed_start"])
+        body = self.read(RetryStartInput)
+        key = arguments.instance(body.pop("failed_start"))
         self.one(visibility.failed_starts(self.user).filter(pk=key), "definition__company")
-        run = engine.retry_start(key, user=self.user)
+        run = engine.retry_start(key, **body, user=self.user)
         return Response(instance_json(run), status=201) if run else Response(status=204)
 
 
@@ -99,7 +104,7 @@ def _command(call: Any, shape: type[Input], summary: str, about: str = "", statu
         @extend_schema(
             summary=summary,
             description=about,
-            request=None if shape is Input else shape,
+            request=shape,
             responses={status: InstanceSerializer},
         )
         def post(self, request: Request, id: str) -> Response:
@@ -128,11 +133,7 @@ class TransitionInput(ActInput):
     label = serializers.CharField(help_text="The transition's `Label`, else its `To`.")  # type: ignore[assignment]
 
 
-class CancelInput(Input):
-    reason = Text()
-
-
-class UpdateInput(CancelInput):
+class UpdateInput(ReasonInput):
     data = Object(required=True, allow_null=False)  # type: ignore[assignment]
 
 
@@ -149,9 +150,13 @@ class AddApproverInput(PlaceInput):
 COMMANDS = {
     "approve": _command(engine.decide, ApproveInput, "Approve or reject", "Name the `task` or the `node`."),
     "transition": _command(engine.transition, TransitionInput, "Take a transition"),
-    "cancel": _command(engine.cancel, CancelInput, "Cancel", "For the initiator, and whoever manages the workflow."),
-    "resume": _command(engine.resume, Input, "Resume", "Goes on from the failed step, or tries an incident again."),
-    "retry": _command(engine.retry, Input, "Retry", "Starts a Failed instance over. Answers with the new one.", 201),
+    "cancel": _command(engine.cancel, ReasonInput, "Cancel", "For the initiator, and whoever manages the workflow."),
+    "resume": _command(
+        engine.resume, ReasonInput, "Resume", "Goes on from the failed step, or tries an incident again."
+    ),
+    "retry": _command(
+        engine.retry, ReasonInput, "Retry", "Starts a Failed instance over. Answers with the new one.", 201
+    ),
     "update": _command(
         engine.update, UpdateInput, "Correct values", "If a start field changes, the request goes round again."
     ),

@@ -19,12 +19,33 @@ from babel import Locale, UnknownLocaleError, dates, numbers
 from django.utils import timezone, translation
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 
 from workflows.core import jsontext
 from workflows.core.expressions import to_moment
 from workflows.core.fields.normalising import MAX_DIGITS
 from workflows.core.graph import Field, FieldType, Graph
+from workflows.runtime.models import Instance
+
+# Of requests, tasks and steps.
+STATUS_NAMES = {
+    "Active": gettext_lazy("In progress"),
+    "Completed": gettext_lazy("Completed"),
+    "Cancelled": gettext_lazy("Cancelled"),
+    "Failed": gettext_lazy("Failed"),
+    "Waiting": gettext_lazy("Up next"),
+    "Pending": gettext_lazy("Waiting"),
+    "Approved": gettext_lazy("Approved"),
+    "Rejected": gettext_lazy("Rejected"),
+    "Ignored": gettext_lazy("Not needed"),
+    "Skipped": gettext_lazy("Skipped"),
+}
+_TONES = {
+    **dict.fromkeys(("Active", "Pending", "queued"), "accent"),
+    # Not Completed, which a rejected request is too.
+    **dict.fromkeys(("Approved", "sent"), "good"),
+    **dict.fromkeys(("Failed", "Rejected", "failed"), "bad"),
+}
 
 # What tells one request from another at a glance, best first.
 _TELLING = (
@@ -46,6 +67,15 @@ class Summary(NamedTuple):
 
     title: str
     values: list[tuple[str, str]]
+
+
+def status_name(status: str) -> str:
+    return str(STATUS_NAMES.get(status, status))
+
+
+def tone(status: str) -> str:
+    """The CSS class of its badge. A delivery's status has one too."""
+    return _TONES.get(status, "")
 
 
 def locale() -> Locale:
@@ -134,3 +164,13 @@ def summary(graph: Graph, values: Mapping[str, Any], most: int = 3, names: Mappi
     rest = [pair for pair in filled if pair is not title]
     rest.sort(key=lambda pair: (not pair[0].at_start, _TELLING.index(pair[0].type)))
     return Summary(short(*title) if title else "", [(pair[0].title, short(*pair)) for pair in rest[:most]])
+
+
+def headline(instance: Instance, most: int = 3) -> Summary:
+    """A request's summary, whose title is never empty."""
+    found = summary(instance.graph, instance.values, most)
+    return found._replace(title=found.title or f"{instance.graph.title} {instance.entity_id}".strip())
+
+
+def title(instance: Instance) -> str:
+    return headline(instance, most=0).title

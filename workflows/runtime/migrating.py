@@ -48,6 +48,9 @@ def _command(user: Any, sources: Sequence[Instance], version: Any, mapping: dict
     if user and not access.may(user, access.Right.MANAGE, definition.pk):
         raise Refused("forbidden", _("This needs the permission to manage this workflow."))
     goal = target(definition, version)
+    # An earlier version may lack a gate or a policy, so choosing it is as much as publishing it again.
+    if user and goal.pk != definition.live_id and not access.may(user, access.Right.PUBLISH, definition.pk):
+        raise Refused("forbidden", _("Moving to a version that is not live needs the permission to publish as well."))
     nodes = graph_of(goal.pk, goal.hash).nodes
     # Any version will do for an old key, so that one mapping serves all of a workflow's instances, batch by batch.
     unknown = {key for key in mapping if not any(key in each.graph.nodes for each in sources)}

@@ -9,9 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
-from workflows.audit import journal
+from workflows.audit import changes, journal
 from workflows.core import jsontext
-from workflows.core.commands import MarkRetried, Resume, Start
+from workflows.core.commands import Comment, MarkRetried, Resume, Start
 from workflows.core.errors import Refused
 from workflows.core.state import Retry, Status
 from workflows.definitions.access import Right, may
@@ -61,7 +61,7 @@ def retry(instance_id: str, user: Any, reason: str) -> Snapshot:
 
 
 @transaction.atomic
-def retry_start(key: str, user: Any) -> Snapshot | None:
+def retry_start(key: str, user: Any, reason: str) -> Snapshot | None:
     """None when it was an event, and its trigger does not apply after all."""
     stored = visibility.failed_starts(user) if user else FailedStart.objects.all()
     if (failed := stored.select_for_update(of=["self"]).filter(pk=key).first()) is None:
@@ -95,4 +95,9 @@ def retry_start(key: str, user: Any) -> Snapshot | None:
     run = execution.unwrap(execution.launch([item], user, database)[0])
     failed.retried_at, failed.retried_as = timezone.now(), run.id if triggers.stored(run) else None
     failed.save(update_fields=["retried_at", "retried_as"])
-    return run if failed.retried_as else None
+    if not failed.retried_as:
+        # No request has a trail to hold it.
+        subject = failed.definition.subject
+        changes.record("start_retried", subject, company_id=place.company_id, user=user, start=key, reason=reason)
+        return None
+    return execution.apply(run.id, Comment(text=reason), user) if reason else run

@@ -119,6 +119,7 @@ def test_migration_maps_steps_and_goes_to_the_version_previewed(office, erin):
     def version(key, approver):
         return xml.chain(xml.approval(key, xml.user(approver)))
 
+    office.grant(office.erin, "publish")
     run = office.start(version("gate", "manager"))
     second = office.publish(version("review", "director")).versions.get(number=2)
     shown = preview(erin, "migrate", run, version=second.pk, **{"at:gate": "review"})
@@ -147,8 +148,10 @@ def test_failed_starts_are_listed_and_retried_by_who_manages_them(office, rival,
     assert "Flow" not in gus.post(address, retry, follow=True).text
     assert (gus.post(page).status_code, staff(office, "vera", "view").post(page).status_code) == (404, 403)
     assert "&quot;total&quot;: 3" in erin.get(page).text
-    answer = erin.post(address, retry, follow=True)
+    assert "Give a reason" in erin.post(address, retry, follow=True).text
+    answer = erin.post(address, retry | {"reason": "Ledger open"}, follow=True)
     assert [message.level_tag for message in answer.context["messages"]] == ["success", "error"]
     (left,) = erin.get(address, {"retried": "no"}).context["cl"].result_list
-    erin.post(url("runtime_failedstart", "change", left.pk))
+    erin.post(url("runtime_failedstart", "change", left.pk), {"reason": "Ledger open"})
+    assert {engine.audit(each.pk, user=engine.SYSTEM)[-1].comment for each in Instance.objects.all()} == {"Ledger open"}
     assert (Instance.objects.count(), FailedStart.objects.filter(retried_at=None).count()) == (2, 0)

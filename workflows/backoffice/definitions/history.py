@@ -47,6 +47,7 @@ def _tell(type: str, detail: dict[str, Any]) -> str:
         "definition_created": _("Added the workflow"),
         "definition_published": _("Published version %(number)s"),
         "definition_draft_discarded": _("Discarded the draft, version %(number)s"),
+        "start_retried": _("Retried a failed start, whose trigger did not apply. %(reason)s"),
         "definition_activated": _("Activated"),
         "definition_deactivated": _("Deactivated"),
     }

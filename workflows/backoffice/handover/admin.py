@@ -11,7 +11,6 @@ from workflows import conf
 from workflows.backoffice.choosers import PersonInput
 from workflows.backoffice.handover.holdings import CHANGE_MEMBERSHIP, Holdings
 from workflows.backoffice.handover.passing import Passing, Result
-from workflows.backoffice.instances import describing
 from workflows.backoffice.models import Handover
 from workflows.backoffice.screens import Screens, link
 from workflows.definitions.access import Right
@@ -19,7 +18,7 @@ from workflows.definitions.models import Definition
 from workflows.directory import access, tenancy
 from workflows.directory.models import Company, Membership
 from workflows.directory.scoping import companies_with
-from workflows.runtime import timeline
+from workflows.runtime import display, timeline
 from workflows.runtime.execution import display_name
 from workflows.runtime.models import Task
 
@@ -94,7 +93,7 @@ class HandoverAdmin(Screens):
             left = sum(not result.moved for result in results)
             return self.page(request, "handed_over", title, holdings=holdings, rows=rows, left=left)
         tasks = [
-            (task, describing.title(task.instance), timeline.step_title(task.instance.graph, task.node))
+            (task, display.title(task.instance), timeline.step_title(task.instance.graph, task.node))
             for task in holdings.tasks[: _TASKS_SHOWN + 1]
         ]
         shown = {"tasks": tasks[:_TASKS_SHOWN], "more_tasks": len(tasks) > _TASKS_SHOWN}

@@ -15,14 +15,13 @@ from workflows import engine
 from workflows.audit import changes
 from workflows.backoffice.handover import naming
 from workflows.backoffice.handover.holdings import CHANGE_MEMBERSHIP, Holdings, named_in, names_of
-from workflows.backoffice.instances import describing
 from workflows.core.errors import Refused
 from workflows.definitions import publishing
 from workflows.definitions.models import Definition
 from workflows.directory import access, authority, history, tenancy
 from workflows.directory.models import Membership
 from workflows.directory.models.companies import lock_directory
-from workflows.runtime import ids, timeline
+from workflows.runtime import display, ids, timeline
 from workflows.runtime.execution import display_name
 from workflows.runtime.models import Instance, Task
 
@@ -139,7 +138,7 @@ class Passing:
         rest = rows = self.holdings.tasks.order_by("pk")
         while moved < MOST_TASKS and (tasks := list(rest[: min(100, MOST_TASKS - moved)])):
             for task in tasks:
-                name = f"{describing.title(task.instance)}: {timeline.step_title(task.instance.graph, task.node)}"
+                name = f"{display.title(task.instance)}: {timeline.step_title(task.instance.graph, task.node)}"
                 yield (result := _attempt(_("Task"), name, task, move))
                 moved += result.moved
             rest = rows.filter(pk__gt=tasks[-1].pk)

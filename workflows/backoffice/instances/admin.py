@@ -14,7 +14,7 @@ from workflows.backoffice.instances import describing, detail, running
 from workflows.backoffice.instances.actions import ACTIONS
 from workflows.backoffice.instances.finding import VIEWS, WINDOW, Filters, Found
 from workflows.backoffice.screens import Screens, managed, overseen
-from workflows.runtime import ids, visibility
+from workflows.runtime import display, ids, visibility
 from workflows.runtime.models import Instance
 
 PAGE = 50
@@ -58,7 +58,7 @@ class InstanceAdmin(Screens):
         if not (found := self._load(request, [object_id])):
             raise Http404
         context = detail.context(request, self.admin_site, found[0])
-        return self.page(request, "instance", describing.title(found[0]), now=timezone.now(), **context)
+        return self.page(request, "instance", display.title(found[0]), now=timezone.now(), **context)
 
     def _selection(self, request: HttpRequest, given: Any) -> list[Instance]:
         keys: Collection[Any] = {ids.parse(key) for text in given.getlist("id") for key in text.split()} - {None}

@@ -22,11 +22,6 @@ def values(instance: Instance) -> Iterator[tuple[str, str, str]]:
         yield key, timeline.field_title(instance.graph, key), spelled(instance, key, value)
 
 
-def title(instance: Instance) -> str:
-    found = display.summary(instance.graph, instance.values, most=0).title
-    return found or f"{instance.graph.title} {instance.entity_id}".strip()
-
-
 def holder(task: Task) -> str:
     return task.user.username if task.user else task.role or _("nobody")
 

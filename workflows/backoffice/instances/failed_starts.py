@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ActionForm
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
@@ -24,6 +26,11 @@ from workflows.runtime.models import FailedStart
 _ERRORS_SHOWN = 5
 
 
+class ReasonedActionForm(ActionForm):
+    # The action asks for it: Django would answer a missing field with "No action selected".
+    reason = forms.CharField(label=_("Reason"), required=False)
+
+
 class RetriedFilter(admin.SimpleListFilter):
     title = _("state")
     parameter_name = "retried"
@@ -43,6 +50,7 @@ class FailedStartAdmin(Screens):
     search_fields = ("entity_id", "error", "definition__name", "definition__label")
     ordering = ("-failed_at",)
     actions = ("retry",)
+    action_form = ReasonedActionForm
     show_full_result_count = False
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -95,11 +103,14 @@ class FailedStartAdmin(Screens):
 
     @admin.action(description=_("Retry the selected starts"))
     def retry(self, request: HttpRequest, starts: QuerySet[FailedStart]) -> None:
+        if not (reason := request.POST.get("reason", "").strip()):
+            messages.error(request, gettext("Give a reason. It goes into the audit trail."))
+            return
         waiting = list(starts.filter(retried_at=None).order_by("failed_at")[: MOST + 1])
         errors = []
         for start in waiting[:MOST]:
             try:
-                engine.retry_start(start.pk, user=request.user)
+                engine.retry_start(start.pk, user=request.user, reason=reason)
             except (Refused, TransactionLost) as refusal:
                 errors.append(f"{start.definition} {start.entity_id}".strip() + f": {refusal}")
         if done := len(waiting[:MOST]) - len(errors):

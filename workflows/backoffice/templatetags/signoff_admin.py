@@ -6,33 +6,15 @@ from django.contrib.admin import AdminSite
 from django.template.defaultfilters import floatformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from workflows.backoffice.home import figures, menu
-from workflows.backoffice.instances import describing
+from workflows.runtime import display
 
 register = template.Library()
 register.filter("grouped", menu.grouped)
-register.filter("heading", describing.title)
-
-_STATUSES = {
-    "Active": gettext_lazy("In progress"),
-    "Completed": gettext_lazy("Completed"),
-    "Cancelled": gettext_lazy("Cancelled"),
-    "Failed": gettext_lazy("Failed"),
-    "Waiting": gettext_lazy("Up next"),
-    "Pending": gettext_lazy("Waiting"),
-    "Approved": gettext_lazy("Approved"),
-    "Rejected": gettext_lazy("Rejected"),
-    "Ignored": gettext_lazy("Not needed"),
-    "Skipped": gettext_lazy("Skipped"),
-}
-_TONES = {
-    **dict.fromkeys(("Active", "Pending", "queued"), "accent"),
-    # Not Completed, which a rejected request is too.
-    **dict.fromkeys(("Approved", "sent"), "good"),
-    **dict.fromkeys(("Failed", "Rejected", "failed"), "bad"),
-}
+register.filter("heading", display.title)
+register.filter("status_name", display.status_name)
+register.filter("tone", display.tone)
 
 
 @register.filter
@@ -46,17 +28,6 @@ def home_figures(context: template.Context) -> list[figures.Figure]:
     """None on a host's second admin site, which does not have the lists."""
     listed = {app["app_label"] for app in context["available_apps"]}
     return list(figures.figures(context["request"])) if "signoff_runtime" in listed else []
-
-
-@register.filter
-def tone(status: str) -> str:
-    return _TONES.get(status, "")
-
-
-@register.filter
-def status_name(status: str) -> str:
-    """Of a request, task or step."""
-    return str(_STATUSES.get(status, status))
 
 
 @register.filter
