@@ -1,10 +1,11 @@
 from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
 
 
 class ApprovalsConfig(AppConfig):
     name = "approvals"
     label = "signoff_approvals"
-    verbose_name = "Approvals"
+    verbose_name = _("Approvals")
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:

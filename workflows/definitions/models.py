@@ -15,12 +15,12 @@ class State(models.TextChoices):
 
 
 class Definition(models.Model):
-    company = models.ForeignKey(Company, models.PROTECT, related_name="definitions")
+    company = models.ForeignKey(Company, models.PROTECT, related_name="definitions", verbose_name=_("company"))
     name = models.CharField(max_length=200)
     slug = models.SlugField(max_length=200, allow_unicode=True)
     label = models.CharField(max_length=200, blank=True)
     entity_type = models.CharField(max_length=200, blank=True)
-    category = models.CharField(max_length=200, blank=True)
+    category = models.CharField(_("category"), max_length=200, blank=True)
     is_active = models.BooleanField(
         _("active"), default=True, help_text=_("An inactive workflow cannot be started. Running requests go on.")
     )

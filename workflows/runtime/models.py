@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from workflows.audit.journal import Head
 from workflows.core import jsontext
@@ -69,7 +70,8 @@ class Instance(EngineOwned):
     ended_at = models.DateTimeField(null=True)
 
     class Meta(EngineOwned.Meta):
-        verbose_name = "request"
+        verbose_name = _("request")
+        verbose_name_plural = _("requests")
         constraints = [
             models.UniqueConstraint(
                 fields=["definition", "exclusive"],
@@ -190,12 +192,14 @@ class FailedStart(models.Model):
     context = models.TextField(help_text="JSON")
     changes = models.TextField(help_text="JSON")
     error = models.TextField()
-    failed_at = models.DateTimeField(auto_now_add=True)
+    failed_at = models.DateTimeField(_("failed at"), auto_now_add=True)
     # Set once it has been retried. A retried event whose trigger turns out not to apply starts nothing.
     retried_at = models.DateTimeField(null=True, blank=True)
     retried_as = models.UUIDField(null=True, blank=True)
 
     class Meta:
+        verbose_name = _("failed start")
+        verbose_name_plural = _("failed starts")
         default_permissions = ()
 
     def __str__(self) -> str:

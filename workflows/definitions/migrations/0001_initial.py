@@ -23,7 +23,7 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(allow_unicode=True, max_length=200)),
                 ("label", models.CharField(blank=True, max_length=200)),
                 ("entity_type", models.CharField(blank=True, max_length=200)),
-                ("category", models.CharField(blank=True, max_length=200)),
+                ("category", models.CharField(blank=True, max_length=200, verbose_name="category")),
                 (
                     "is_active",
                     models.BooleanField(
@@ -39,6 +39,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="definitions",
                         to="signoff_directory.company",
+                        verbose_name="company",
                     ),
                 ),
             ],
