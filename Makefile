@@ -29,6 +29,9 @@ format: $(VENV)/.dev
 designer: $(FRONTEND)/node_modules/.package-lock.json
 	npm --prefix $(FRONTEND) run --silent build
 
+messages: $(VENV)/.dev
+	$(BIN)/python -m scripts.messages $(ARGS)
+
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 

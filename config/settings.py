@@ -85,8 +85,7 @@ MIDDLEWARE = [
 ]
 # Browsers preload HSTS for whole domains only, which is for a domain's owner to ask.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
-# That check builds a schema of every view in the project. Signoff builds its own, of its API alone.
-SPECTACULAR_SETTINGS = {"ENABLE_DJANGO_DEPLOY_CHECK": False}
+SPECTACULAR_SETTINGS = shared.SCHEMA_SETTINGS
 
 ROOT_URLCONF = "config.urls"
 
