@@ -157,3 +157,12 @@ def test_a_failed_request_cannot_be_resumed_once_its_entity_has_been_requested_a
         engine.resume(first.id, user=office.admin)
     drain()
     assert (current(first).status, current(second).status, len(supplier.calls)) == ("Failed", "Completed", 2)
+
+
+def test_a_message_on_the_way_to_an_end_still_knows_the_assignee(office, supplier):
+    told = []
+    engine.action("Tell", mode=engine.Mode.QUEUED)(lambda call: told.extend(call.audience("Assignee")[0].roles))
+    run = office.start(xml.chain(xml.standard("work", "Role", "Finance"), act("tell", "Tell")))
+    engine.transition(run.id, "Done", user=office.finance)
+    drain()
+    assert told == ["Finance"]

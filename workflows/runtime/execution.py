@@ -18,7 +18,7 @@ from workflows.core.machine import Turn
 from workflows.core.state import Origin, Person, State
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.queue import wake
-from workflows.runtime import files, formats, locks, visibility
+from workflows.runtime import files, formats, locks, sql_values, visibility
 from workflows.runtime.authored_sql import Outbox, TransactionLost
 from workflows.runtime.live import Directory, LiveWorld
 from workflows.runtime.snapshots import Migration, Snapshot
@@ -122,6 +122,7 @@ class _Batch:
                 turn = machine.step(self.turn(row, state, protect), command)
                 files.attach_new(turn, command, self.user, protect)
         except Refused as refusal:
+            sql_values.raise_outage(refusal)
             if protected and self.size > 1 and not self.careful:
                 raise _Spoilt from None
             return refusal

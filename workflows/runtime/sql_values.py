@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import psycopg
-from django.db import Error, connection
+from django.db import Error, OperationalError, connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,6 +21,7 @@ FAILURES = (Error, psycopg.Error, sqlite3.Error, ValueError, TypeError, Arithmet
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d")
+_OUTAGES = ("08", "40", "53", "57P")
 _INTEGERS = range(-(2**63), 2**63)
 
 
@@ -28,6 +29,15 @@ def failure(error: BaseException) -> Refused:
     """Gives the first line only: PostgreSQL's further lines quote the statement and whole rows."""
     cause = str(error).strip().partition("\n")[0][:300]
     return Refused("step_failed", _("The database refused the step: %(cause)s") % {"cause": cause})
+
+
+def raise_outage(refusal: Refused) -> None:
+    """A step is not at fault when the database has gone, is full or broke a deadlock: the same call may yet succeed."""
+    cause: BaseException | None = refusal
+    while cause := cause and cause.__cause__:
+        # Without a state, the connection is lost.
+        if isinstance(cause, psycopg.OperationalError) and (cause.sqlstate or "08").startswith(_OUTAGES):
+            raise OperationalError(*cause.args) from cause
 
 
 def for_postgresql(value: Any) -> Any:

@@ -33,6 +33,8 @@ class Job(NamedTuple):
     # Names one pass through the node, and stays the same when the instance is resumed.
     step: int
     variables: dict[str, Any] | None
+    # The instance's last assignment at that moment. An End later in the same call clears it.
+    assignment: Audience | None
 
 
 class Access(NamedTuple):
@@ -112,7 +114,7 @@ class Turn:
         """Queues a job. An action takes along the values as they are now."""
         number = self.next_number()
         variables = None if kind is JobKind.PROCEED else dict(self.variables)
-        self.jobs.append(Job(number, kind, node, at or self.now, step or number, variables))
+        self.jobs.append(Job(number, kind, node, at or self.now, step or number, variables, self.state.assignment))
         return number
 
     @property

@@ -11,7 +11,7 @@ from workflows.audit.journal import Head
 from workflows.core import commands, jsontext
 from workflows.core.graph import Graph
 from workflows.core.machine import Job, Turn
-from workflows.core.state import OPEN, Origin, Person, Visit
+from workflows.core.state import OPEN, Audience, Origin, Person, Visit
 from workflows.prepared import user_field
 from workflows.runtime import formats, ids
 from workflows.runtime.store.database import Database, Shape, Statement, insert, update
@@ -160,7 +160,10 @@ def _kind(turn: Turn, job: Job) -> str:
 def _payload(row: Row, turn: Turn, job: Job) -> str:
     payload: dict[str, Any] = {"node": job.node, "step": job.step}
     if job.variables is not None:
-        payload |= {"variables": job.variables, "assignees": turn.assignees(turn.state.visits)}
+        payload |= {
+            "variables": job.variables,
+            "assignees": turn.assignees(turn.state.visits) or job.assignment or Audience(),
+        }
         # The instance may be on another version by the time that the job runs.
         payload["version"] = row.place.version_id, row.place.version_hash
     return jsontext.dumps(payload)

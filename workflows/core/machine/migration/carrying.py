@@ -31,6 +31,8 @@ class Passage(NamedTuple):
             why = _("A request cannot wait at “{target}”. Map “{source}” to a step that waits, or to the Start.")
         elif self.source.action and self.visit.job and not self.kept:
             why = _("“{source}” is being carried out, and the new version differs there. Wait until it has finished.")
+        elif not self.kept and any(task.extra for task in self.visit.open_tasks):
+            why = _("An approver who was added at “{source}” would be dropped. Wait until they have decided.")
         else:
             return None
         return why.format(source=self.source.title, target=self.target.title)

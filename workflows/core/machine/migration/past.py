@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from workflows.core.commands import APPROVE
 from workflows.core.events import EventType
 from workflows.core.graph import Graph, Node
+from workflows.core.machine import effects
 from workflows.core.meaning import same
 from workflows.core.state import UserId
 from workflows.core.world import Archive, Happening
@@ -48,6 +49,8 @@ class Past:
         self.approved_at: defaultdict[str, set[UserId]] = defaultdict(set)
         # A start field has changed after an approval, and no gate has been through since.
         self.unreviewed = False
+        # The actions of this round that may have had an effect.
+        self.acted: set[str] = set()
         self._votes: defaultdict[str, list[list[UserId]]] = defaultdict(list)
         history = list(archive.history())
         moves = [each.data for each in history if each.type == EventType.MIGRATED]
@@ -69,6 +72,7 @@ class Past:
             if key not in names or same(left.node.gate, new.nodes[names[key]].gate, "distinct_from"):
                 exits[names.get(key, key)] = left
         self.exits, self.graph = exits, new
+        self.acted = {names.get(key, key) for key in self.acted}
         for key, name in names.items():
             self.approved_at[name] |= self.approved_at.pop(key, set())
             self._votes[name] += self._votes.pop(key, [])
@@ -84,6 +88,7 @@ class Past:
         match event.type:
             case EventType.RESTARTED:
                 self.exits.clear()
+                self.acted.clear()
                 self.unreviewed = False
             case EventType.VALUES_CHANGED:
                 self._change(data.get("changes", [_ANY_KEY]))
@@ -102,7 +107,17 @@ class Past:
                 if node.gate and left.name == node.gate.on_approve:
                     left.people, left.voters = {vote[0] for vote in votes}, {user for vote in votes for user in vote}
                 self.unreviewed &= node.gate is None
+                if node.action and effects.of_action(node):
+                    self.acted.add(key)
+                self._go_round(left.target)
                 self.enter([left.target])
+
+    def _go_round(self, target: str) -> None:
+        """Back at a node that it has left before, what was approved since then for other values counts no longer."""
+        keys = list(self.exits)
+        for key in keys[keys.index(target) :] if target in self.exits else ():
+            if self.exits[key].people and self.exits[key].outdated:
+                del self.exits[key]
 
     def _vote(self, key: str, users: Iterable[UserId | None]) -> None:
         self._votes[key].append(vote := [user for user in users if user is not None])

@@ -49,13 +49,20 @@ class Safety:
 
     def _routed(self, edge: Edge) -> bool:
         """By the values as they are or, where the workflow is the same, as they were when the request came by."""
-        if self.known.takes(edge) is not False:
+        taken = self.known.takes(edge)
+        if taken or (taken is None and not self._unanswerable(self.nodes[edge.source])):
             return True
         left = self.past.exits.get(edge.source)
         if self.jumped or left is None or left.target != edge.target:
             return False
         before, now = ([e.guard for e in node.edges] for node in (left.node, self.nodes[edge.source]))
         return same(before, now)
+
+    def _unanswerable(self, node: Node) -> bool:
+        """A choice for which a value is missing leads nowhere, least of all down its default."""
+        guards = [edge.guard for edge in node.edges if edge.guard and node.type in (NodeType.DECISION, NodeType.FORK)]
+        settled = [guard for guard in guards if self.known.unknown.isdisjoint(path.root for path in guard.paths)]
+        return any(self.known.answer(guard) is None for guard in settled)
 
     def _shared(self, key: str) -> bool:
         """Whether one person approved both here and at a gate from which this one has to be distinct."""
@@ -92,8 +99,12 @@ class Safety:
         """`keys` are the nodes at which the request would be."""
         earned = self.earned.spread([self.graph.start])
         for key in keys:
-            if key not in earned and (problem := self._beyond(key)):
+            if key not in earned and (problem := self._astray(key, earned) or self._beyond(key)):
                 yield problem
+        if self.jumped and self.turn.state.effect:
+            for key in self.past.acted.intersection(self._walk(lambda edge: True).spread(keys)):
+                why = _("“{step}” has already acted on the approval, and would be carried out again.")
+                yield why.format(step=self.nodes[key].title)
         if self.past.unreviewed and not any(self.nodes[key].gate for key in keys):
             ahead = self._walk(lambda edge: self.nodes[edge.source].gate is None).spread(keys)
             if any(self.nodes[key].type is NodeType.END for key in ahead):
@@ -103,6 +114,22 @@ class Safety:
                 yield _("The policy “{name}” needs {lack}. Map the request to an earlier step.").format(
                     name=policy.name, lack=lack
                 )
+
+    def _astray(self, key: str, earned: Collection[str]) -> str | None:
+        """A step off the request's own route will do only if it leads back there before it leads to an End."""
+
+        def after(at: str) -> list[str]:
+            node = self.nodes[at]
+            edges = [
+                e for e in node.edges if self.known.takes(e) is not False and (not node.gate or _approves(node, e))
+            ]
+            return [] if at in earned else [edge.target for edge in edges]
+
+        ends = (at for at in reach([key], after) if at not in earned and self.nodes[at].type is NodeType.END)
+        if key in self.consistent or not any(ends):
+            return None
+        why = _("Its values do not lead to “{step}”, or one that decides the route is missing. Map it to another step.")
+        return why.format(step=self.nodes[key].title)
 
     def _beyond(self, key: str) -> str | None:
         # A step to which these values would not lead is one more than is needed. Any way there will do.
