@@ -15,6 +15,7 @@ from workflows.api.base import ApiView
 from workflows.api.filters import check_query
 from workflows.api.inputs import Anything, Input
 from workflows.api.paging import PAGE_PARAMETERS, page_of
+from workflows.core.errors import Refused
 
 _TAGS = ["notifications"]
 
@@ -123,6 +124,9 @@ class DeviceInput(EndpointInput):
 class Devices(ApiView):
     @extend_schema(summary="Send web push to a browser", tags=_TAGS, request=DeviceInput, responses={204: None})
     def post(self, request: Request) -> Response:
+        if getattr(request.auth, "company", None):
+            message = _("A device gets the news of all of your companies, so a token for one company cannot add it.")
+            raise Refused("forbidden", message)
         given = self.read(DeviceInput)
         push.add_device(self.user, given["endpoint"], **given["keys"])
         return Response(status=204)

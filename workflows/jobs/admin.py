@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -93,6 +93,12 @@ class FailedJobsAdmin(SuperuserAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return Job.objects.exclude(error="")
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Job]) -> Any:
+        try:
+            return super().response_action(request, queryset)
+        except ValidationError as error:  # What was ticked is no job's id.
+            raise BadRequest from error
 
     def has_delete_permission(self, request: HttpRequest, obj: Job | None = None) -> bool:
         return self.has_module_permission(request) and (obj is None or obj.died_at is not None)

@@ -8,7 +8,8 @@ from django.utils.http import content_disposition_header
 
 from workflows.audit.models import Operation
 from workflows.backoffice.audit.search import Scope
-from workflows.backoffice.screens import Screens
+from workflows.backoffice.screens import Screens, holds
+from workflows.definitions.access import Right
 
 
 def scope_of(request: HttpRequest) -> Scope:
@@ -28,7 +29,7 @@ def refreshing(response: HttpResponse, operation: Operation | None) -> HttpRespo
 
 class AuditScreens(Screens):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_active and bool(scope_of(request))
+        return holds(request, Right.AUDIT)
 
     def page(self, request: HttpRequest, template: str, title: Any, **context: Any) -> TemplateResponse:
         context = self.admin_site.each_context(request) | {"opts": self.opts, "title": title} | context

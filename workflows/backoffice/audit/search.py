@@ -50,9 +50,6 @@ class Scope:
         """Those of the workflows that are audited one by one."""
         return {key: company for key, company in self.workflows.items() if company not in self.companies}
 
-    def __bool__(self) -> bool:
-        return bool(self.user is None or self.user.is_superuser or self.companies or self.granted)
-
     def covers(self, company: int | None, definition: int | None) -> bool:
         return self.everything or company in self.companies or definition in self.granted
 
