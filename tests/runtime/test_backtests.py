@@ -36,6 +36,7 @@ FIRST, SECOND = approval("first", user("manager")), approval("second", user("fin
 
 
 def report(office, draft, **options):
+    office.grant(office.admin, "change")
     return backtests.report(backtests.start(office.company.definitions.get(), user=office.admin, xml=draft, **options))
 
 
@@ -162,7 +163,7 @@ def test_a_long_run_goes_to_the_worker_and_needs_the_right_to_see_the_requests(o
         backtests.start(definition, user=office.grant(office.hire("editor"), "change", "publish"))
     monkeypatch.setattr(backtests, "SECONDS", 0)
 
-    test = backtests.start(definition, user=office.admin, xml=draft)
+    test = backtests.start(definition, user=office.grant(office.admin, "change"), xml=draft)
     assert (backtests.report(test)["status"], test.done, test.total) == ("running", 1, 3)
     assert backtests.start(definition, user=office.admin, xml=draft) == test
     office.purchase(1500)

@@ -91,6 +91,7 @@ def test_a_run_with_real_people_is_saved_as_a_scenario_that_needs_no_database(of
 def test_a_draft_that_breaks_its_policy_replays_the_counter_example(office, purchase):
     draft = xml.example("purchase.xml").replace(' DistinctFrom="manager"', "")
     [error] = compile_xml(draft).errors
+    office.grant(office.admin, "change")
     assert simulator.simulate(purchase, error.example, user=office.admin, xml=draft)["status"] == "Completed"
     with refused("invalid_definition"):
         simulator.simulate(purchase, {}, user=office.admin, xml="<Workflow/>")

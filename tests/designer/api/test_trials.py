@@ -71,6 +71,7 @@ def test_a_backtest_answers_at_once_or_shows_its_progress(call, office, monkeypa
 
 def test_strangers_and_bad_input_are_refused(call, office, rival):
     rival.grant(rival.gloria, "manage", "view")
+    office.grant(office.admin, "change")
     bad = [
         {"xml": "<"},
         {"xml": ""},
