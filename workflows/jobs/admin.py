@@ -94,9 +94,9 @@ class FailedJobsAdmin(SuperuserAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return Job.objects.exclude(error="")
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Job]) -> Any:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().response_action(request, queryset)
+            return super().response_action(request, *args, **kwargs)
         except ValidationError as error:  # What was ticked is no job's id.
             raise BadRequest from error
 
