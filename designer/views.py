@@ -18,6 +18,7 @@ from approvals.pages import page
 from designer import language, messages, pickers
 from designer.api.base import DefinitionView
 from designer.api.shapes import definition_json
+from designer.assistant import endpoint
 from workflows.api.base import ApiView
 from workflows.api.inputs import Input, Object
 from workflows.core import actions
@@ -54,6 +55,8 @@ def designer(request: HttpRequest, key: str) -> HttpResponse:
     }
     if instance := request.GET.get("instance"):
         urls["preview"] = reverse("signoff:api:instance_preview", args=[arguments.instance(instance)])
+    if endpoint.is_set():
+        urls["assistant"] = reverse("signoff:designer_assistant", args=[definition.pk])
     csrf = {"cookie": settings.CSRF_COOKIE_NAME, "token": get_token(request)}
     # The page asks for the findings once it has drawn.
     start = {"definition": definition_json(definition, (), user), "urls": urls, "csrf": csrf}

@@ -10,6 +10,11 @@ def sign_in(context, user, site):
     context.add_cookies([{"name": "sessionid", "value": client.cookies["sessionid"].value, "url": site}])
 
 
+def head(definition):
+    definition.refresh_from_db()
+    return definition.head.xml
+
+
 def middle(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -26,6 +31,9 @@ class Designer:
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
+
+    def open(self, panel):
+        self.page.locator(".sd-tabs").get_by_role("button", name=panel).click()
 
     def node(self, title):
         return self.page.locator(f'.react-flow__node[aria-label^="{title},"]')

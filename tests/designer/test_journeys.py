@@ -8,7 +8,7 @@ import pytest
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
-from tests.designer.driver import Designer, middle, sign_in
+from tests.designer.driver import Designer, head, middle
 from tests.support import xml
 from tests.support.accessibility import assert_accessible
 from workflows import engine
@@ -20,32 +20,6 @@ from workflows.jobs.runner import drain
 pytestmark = pytest.mark.only_on("sqlite")
 
 PURCHASE = xml.example("purchase.xml")
-
-
-@pytest.fixture
-def tab(browser, live_server, office):
-    """Opens a signed-in tab, by default the author's. A script error or a refusal by the policy fails the test."""
-    office.grant(office.hire("author"), "change", "publish")
-    contexts, faults = [], []
-
-    def open_(user=office.author):
-        contexts.append(context := browser.new_context(viewport={"width": 1600, "height": 1100}))
-        sign_in(context, user, live_server.url)
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        return page
-
-    expect.set_options(timeout=20_000)
-    yield open_
-    for context in contexts:
-        context.close()
-    assert not faults
-
-
-def head(definition):
-    definition.refresh_from_db()
-    return definition.head.xml
 
 
 def test_the_purchase_workflow_is_drawn_from_nothing_published_and_run(office, tab, live_server):

@@ -7,6 +7,7 @@ import { KeysDialog } from "./dialogs/KeysDialog";
 import { PublishDialog } from "./dialogs/PublishDialog";
 import { XmlDialog } from "./dialogs/XmlDialog";
 import { DesignerContext, useAnswer, type Designer } from "./editor/context";
+import type { Finding } from "./editor/editor";
 import { useSaving } from "./editor/saving";
 import type { Pickers } from "./editor/server";
 import { useShortcuts } from "./editor/shortcuts";
@@ -28,9 +29,17 @@ export function App(given: Pick<Designer, "editor" | "server" | "language" | "de
   const pickers = useAnswer(definition.rights.includes("change") ? askPickers : undefined).value ?? NOTHING;
   const openPanel = useCallback((id: string) => setOpened((ids) => [...ids.filter((each) => each !== id), id]), []);
   const notify = useCallback((message: string, tone?: string) => setToast({ message, tone }), []);
+  const [example, setExample] = useState<Designer["example"]>();
+  const showExample = useCallback(
+    (finding?: Finding) => {
+      setExample((last) => finding && { finding, turn: (last?.turn ?? 0) + 1 });
+      openPanel("simulator");
+    },
+    [openPanel],
+  );
   const designer = useMemo(
-    () => ({ editor, server, language, pickers, definition, notify, openPanel }),
-    [editor, server, language, pickers, definition, notify, openPanel],
+    () => ({ editor, server, language, pickers, definition, notify, openPanel, example, showExample }),
+    [editor, server, language, pickers, definition, notify, openPanel, example, showExample],
   );
   const saving = useSaving(designer, setDefinition);
   useShortcuts(editor, () => saving.save());

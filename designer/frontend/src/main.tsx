@@ -11,6 +11,7 @@ import "./styles/drawing.css";
 import "./styles/shell.css";
 import "./styles/canvas.css";
 import "./styles/pane.css";
+import "./styles/trials.css";
 import { Problem } from "./ui/controls";
 
 const start = JSON.parse(document.getElementById("designer-start")?.textContent ?? "") as Start;

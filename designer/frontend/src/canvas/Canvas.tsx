@@ -27,7 +27,7 @@ const LEGIBLE = 0.55;
 /** With more, only what is in sight is drawn. */
 const MANY_NODES = 60;
 
-function useMarks(): ReadonlyMap<number, Mark> {
+function useAllMarks(): ReadonlyMap<number, Mark> {
   // A canvas that has only just been begun is not greeted with errors.
   const findings = useEditor((state) => (state.drawing.shapes.size > 1 ? state.findings : undefined));
   const sources = useEditor((state) => state.marks);
@@ -86,7 +86,7 @@ export function Canvas({ rename, children }: { rename: () => void; children: Rea
     return new Gestures({ editor, flow, frame: rectangle, setWire, setTarget, setMenu, rename });
   });
   const [drawing, selection] = [useEditor((state) => state.drawing), useEditor((state) => state.selection)];
-  const [reveal, editable, marks] = [useEditor((state) => state.reveal), useEditable(), useMarks()];
+  const [reveal, editable, marks] = [useEditor((state) => state.reveal), useEditable(), useAllMarks()];
   const nodes = useNodes(marks, target);
 
   const ready = flow.viewportInitialized;

@@ -1,10 +1,28 @@
 import { useState } from "react";
+import { Backtest } from "../changes/Backtest";
+import { ChangeList } from "../changes/ChangeList";
+import { useDiff } from "../changes/Changes";
 import { errorsIn } from "../editor/checking";
 import { useDesigner, useEditor } from "../editor/context";
 import type { Saving } from "../editor/saving";
+import type { Version } from "../editor/server";
 import { gettext, ngettext } from "../i18n";
 import { FindingList } from "../panels/Problems";
-import { Button, Dialog, Problem } from "../ui/controls";
+import { Button, Dialog, Problem, Section } from "../ui/controls";
+
+function Review({ live }: { live: Version }) {
+  const xml = useEditor((state) => state.document.xml);
+  const { value: diff, error } = useDiff(xml, live);
+  return (
+    <>
+      <Section title={gettext("Changes since version %(number)s", { number: live.number })}>
+        <Problem>{error}</Problem>
+        {diff ? <ChangeList changes={diff.changes} /> : !error && <progress aria-label={gettext("Comparing")} />}
+      </Section>
+      <Backtest xml={xml} />
+    </>
+  );
+}
 
 export function PublishDialog({ saving, onClose }: { saving: Saving; onClose: () => void }) {
   const { editor, definition } = useDesigner();
@@ -13,6 +31,7 @@ export function PublishDialog({ saving, onClose }: { saving: Saving; onClose: ()
   const [problem, setProblem] = useState<string>();
   const buttons = (
     <>
+      <Problem>{problem}</Problem>
       <Button onClick={onClose}>{gettext("Cancel")}</Button>
       <Button
         look="primary"
@@ -42,10 +61,10 @@ export function PublishDialog({ saving, onClose }: { saving: Saving; onClose: ()
       {!errors && (editor.unsaved || !definition.hash) && (
         <label className="sd-field">
           {gettext("What changed? (optional)")}
-          <textarea rows={3} value={notes} onChange={(event) => setNotes(event.target.value)} />
+          <textarea rows={2} value={notes} onChange={(event) => setNotes(event.target.value)} />
         </label>
       )}
-      <Problem>{problem}</Problem>
+      {!errors && definition.live && <Review live={definition.live} />}
     </Dialog>
   );
 }

@@ -3,7 +3,7 @@ import type { Graph } from "../model/graph";
 /** How a node or transition stands out. */
 export interface Mark {
   readonly tone?: "good" | "warn" | "bad" | "accent" | "faded";
-  /** A few characters on a node's corner. */
+  /** A few characters on the corner of a node or a label. */
   readonly badge?: string;
   /** Takes the place of the line under a node's title. */
   readonly caption?: string;

@@ -106,6 +106,7 @@ export function Label({ line: { caption, route }, mark }: { line: Line; mark?: M
     >
       {caption.text && <span>{caption.text}</span>}
       {caption.guard && <code>{caption.guard}</code>}
+      {mark?.badge && <span className="sd-badge">{mark.badge}</span>}
     </span>
   );
 }

@@ -16,9 +16,9 @@ export function keepChecking(editor: Editor, server: Server): void {
   async function check(document: Document): Promise<Finding[]> {
     const graph = graphOf(document.root);
     try {
-      return (await server.validate(document.xml)).map(({ line, level, message, node, transition }) => {
+      return (await server.validate(document.xml)).map(({ line, level, message, node, transition, example }) => {
         const about = transition === null ? graph.byKey.get(node) : graph.transitions[transition];
-        return { line, level, message: document.broken ? message : withoutXml(message), about: about?.id };
+        return { line, level, message: document.broken ? message : withoutXml(message), about: about?.id, example };
       });
     } catch (error) {
       return [{ line: 1, level: "warning", message: messageOf(error) }];

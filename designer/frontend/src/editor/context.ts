@@ -1,6 +1,7 @@
 import { createContext, useContext, useEffect, useState, useSyncExternalStore } from "react";
+import type { Marks } from "../drawing/marks";
 import { messageOf } from "../http";
-import type { Editor, State } from "./editor";
+import type { Editor, Finding, State } from "./editor";
 import type { Definition, Language, Pickers, Server } from "./server";
 
 /** What every part of the designer, and every side panel, works with. */
@@ -14,6 +15,10 @@ export interface Designer {
   /** Says something briefly, at the foot of the canvas. */
   readonly notify: (message: string, tone?: "good" | "bad") => void;
   readonly openPanel: (id: string) => void;
+  /** The finding whose example the simulator plays. `turn` counts up, so that the same one can be opened afresh. */
+  readonly example?: { readonly finding: Finding; readonly turn: number };
+  /** Without a finding, leaves the example. */
+  readonly showExample: (finding?: Finding) => void;
 }
 
 export const DesignerContext = createContext<Designer | null>(null);
@@ -32,6 +37,17 @@ export function useEditor<T>(pick: (state: State, editor: Editor) => T): T {
 
 export const useEditable = () => useEditor((_state, editor) => editor.editable);
 export const useRoot = () => useEditor((state) => state.document.root);
+
+/** Keeps these marks on the canvas. Pass a memoised value. */
+export function useMarks(source: string, marks: Marks | undefined): void {
+  const { editor } = useDesigner();
+  const borrowed = useEditor(({ view }) => !!view?.of);
+  useEffect(() => {
+    if (!marks || borrowed) return;
+    editor.mark(source, marks);
+    return () => editor.mark(source);
+  }, [editor, source, marks, borrowed]);
+}
 
 export interface Answer<T> {
   readonly value?: T;

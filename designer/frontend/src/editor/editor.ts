@@ -6,6 +6,7 @@ import { keepLayout } from "../model/edits";
 import { graphOf } from "../model/graph";
 import { parseWorkflow, tryParse, XmlError } from "../model/parse";
 import { create, write, type Element } from "../model/xml";
+import type { Script } from "../simulator/run";
 
 export interface Document {
   readonly xml: string;
@@ -25,6 +26,8 @@ export interface Finding {
   readonly message: string;
   /** The id of the node or transition that it is about. */
   readonly about?: number;
+  /** A run that shows it in the simulator. */
+  readonly example?: Script | null;
 }
 
 /** Something other than the working copy: an old version, or a request. */
@@ -32,6 +35,8 @@ export interface View {
   readonly title: string;
   /** The version's hash, if it can be restored. */
   readonly hash?: string;
+  /** For a picture of changes, which is no workflow itself: what to check and simulate in its place. */
+  readonly of?: Document;
 }
 
 interface Stack {

@@ -1,6 +1,7 @@
 /** What the server says, and how to ask it. */
 
 import { fetchJson } from "../http";
+import type { Script } from "../simulator/run";
 
 export interface Version {
   readonly number: number;
@@ -33,6 +34,7 @@ export interface ServerFinding {
   readonly message: string;
   readonly node: string;
   readonly transition: number | null;
+  readonly example: Script | null;
 }
 
 export interface Page<T> {
@@ -100,6 +102,7 @@ export interface Start {
   readonly definition: Definition;
   readonly urls: Readonly<Record<"definition" | "validate" | "language" | "designer" | "back", string>> & {
     readonly preview?: string;
+    readonly assistant?: string;
   };
   readonly csrf: { cookie: string; token: string };
 }
@@ -115,12 +118,12 @@ export class Server {
     return fetchJson<T>(url);
   }
 
-  post<T>(url: string, body: object): Promise<T> {
+  post<T>(url: string, body: object, signal?: AbortSignal): Promise<T> {
     // Signing in again in another tab changes the cookie, and the unsaved work here must still be savable.
     const { cookie, token } = this.start.csrf;
     const fresh = document.cookie.split("; ").find((each) => each.startsWith(`${cookie}=`));
     const headers = { "Content-Type": "application/json", "X-CSRFToken": fresh?.slice(cookie.length + 1) ?? token };
-    return fetchJson<T>(url, { method: "POST", headers, body: JSON.stringify(body) });
+    return fetchJson<T>(url, { method: "POST", headers, body: JSON.stringify(body), signal });
   }
 
   async validate(xml: string): Promise<readonly ServerFinding[]> {

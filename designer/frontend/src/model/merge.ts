@@ -19,7 +19,7 @@ const SECTIONS = new Set(["Fields", "Nodes", "Transitions", "Policies", "Scenari
 const OPENED = new Set(["Workflow", "Node", "Transition", ...SECTIONS]);
 
 const text = (element: Element) => write(element).replace(/>\s+</g, "><");
-const withoutLayout = (element: Element) =>
+export const withoutLayout = (element: Element) =>
   text(map(element, (each) => set(each, Object.fromEntries([...LAYOUT].map((name) => [name, null])))));
 const prose = (element: Element) =>
   [element.before, ...element.content.map((each) => (isElement(each) ? "" : each.raw)), element.after]

@@ -75,7 +75,7 @@ function Several({ nodes }: { nodes: Node[] }) {
 }
 
 export function Properties() {
-  const [{ editor, definition }, root, editable] = [useDesigner(), useRoot(), useEditable()];
+  const [{ editor, definition, showExample }, root, editable] = [useDesigner(), useRoot(), useEditable()];
   const key = useEditor(({ selection, document }) => [document.root.id, ...selection].join());
   const findings = useEditor((state) => state.findings) ?? [];
   const box = useRef<HTMLDivElement>(null);
@@ -134,7 +134,12 @@ export function Properties() {
           </Button>
         )}
       </div>
-      {nodes.length < 2 && <Findings findings={findings.filter(({ about }) => about === (node ?? transition)?.id)} />}
+      {nodes.length < 2 && (
+        <Findings
+          findings={findings.filter(({ about }) => about === (node ?? transition)?.id)}
+          onExample={showExample}
+        />
+      )}
       <footer className="sd-help" aria-live="polite">
         <strong>{help?.caption}</strong> {help?.help}
       </footer>

@@ -8,7 +8,7 @@ import { Frame } from "./Frame";
 
 /** Every finding, errors first. Choosing one selects what it is about. */
 export function FindingList({ onPick }: { onPick?: () => void }) {
-  const [{ editor, openPanel }, graph] = [useDesigner(), graphOf(useRoot())];
+  const [{ editor, openPanel, showExample }, graph] = [useDesigner(), graphOf(useRoot())];
   const findings = useEditor((state) => state.findings) ?? [];
   function place({ about = 0 }: Finding) {
     const transition = graph.transition.get(about);
@@ -20,8 +20,17 @@ export function FindingList({ onPick }: { onPick?: () => void }) {
     openPanel("properties");
     onPick?.();
   }
+  function simulate(finding: Finding) {
+    showExample(finding);
+    onPick?.();
+  }
   return (
-    <Findings findings={findings.toSorted((a, b) => a.level.localeCompare(b.level))} place={place} onPick={pick} />
+    <Findings
+      findings={findings.toSorted((a, b) => a.level.localeCompare(b.level))}
+      place={place}
+      onPick={pick}
+      onExample={simulate}
+    />
   );
 }
 

@@ -74,13 +74,32 @@ export function Problem({ children }: { children: ReactNode }) {
   ) : null;
 }
 
+/** For a control that is about to vanish: keeps the keyboard's place, in the part of the panel around it. */
+export const keepFocus = () =>
+  document.activeElement?.closest<HTMLElement>("[tabindex]")?.focus({ preventScroll: true });
+
+export function Section({ title, busy, children }: { title: string; busy?: boolean; children: ReactNode }) {
+  return (
+    <div className="sd-section" aria-busy={busy} tabIndex={-1}>
+      <h3>{title}</h3>
+      {children}
+    </div>
+  );
+}
+
 interface FindingsProps<T> {
   findings: readonly T[];
   place?: (finding: T) => string;
   onPick?: (finding: T) => void;
+  onExample?: (finding: T) => void;
 }
 
-export function Findings<T extends { level: string; message: string }>({ findings, place, onPick }: FindingsProps<T>) {
+export function Findings<T extends { level: string; message: string; example?: unknown }>({
+  findings,
+  place,
+  onPick,
+  onExample,
+}: FindingsProps<T>) {
   if (!findings.length) return null;
   const Item = onPick ? "button" : "p";
   return (
@@ -95,6 +114,11 @@ export function Findings<T extends { level: string; message: string }>({ finding
               {finding.message}
             </span>
           </Item>
+          {onExample && !!finding.example && (
+            <Button icon="Start" look="link" onClick={() => onExample(finding)}>
+              {gettext("Show me in the simulator")}
+            </Button>
+          )}
         </li>
       ))}
     </ul>
