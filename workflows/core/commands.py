@@ -122,6 +122,8 @@ class Report(Command, frozen=True, kw_only=True):
     # For a compensation: the event of the step that it undid.
     undoes: int = 0
     proceed: bool = False
+    # A try is about to begin. If this is refused, it must not.
+    begins: bool = False
 
 
 class Fail(Command, frozen=True, kw_only=True):

@@ -96,10 +96,23 @@ class Visit(Struct, omit_defaults=True):
     job: int = 0
     done: bool = False
     error: str = ""
+    # Its job has lapsed, and a new one is due as soon as the request can go on.
+    held: bool = False
+    # Somebody has reassigned a task or added an approver, which asking the rules again would undo.
+    restaffed: bool = False
+    # The keys that its votes have given a value.
+    settled: list[str] = []
 
     @property
     def open_tasks(self) -> list[Task]:
         return [task for task in self.tasks if task.status in OPEN]
+
+
+class Effect(Struct, frozen=True, array_like=True):
+    """A step that has acted on an approval, or may have. One that is not `lasting` counts until another gate opens."""
+
+    title: str
+    lasting: bool
 
 
 class Branch(Struct, omit_defaults=True):
@@ -111,6 +124,7 @@ class Branch(Struct, omit_defaults=True):
     scope: Scope
     arrived: bool = False
     approved: bool = False
+    effect: Effect | None = None
 
 
 class Retry(Struct):
@@ -150,6 +164,18 @@ class State(Struct, omit_defaults=True):
     approved_at: dict[str, list[UserId]] = {}
     # A digest of the bound record's values when they were last read.
     record: str = ""
+    # The record's status at the start, under its column's name, and whether this round has written another.
+    first_status: dict[str, Any] = {}
+    status_written: bool = False
+    # Whether a gate has let this round pass, and what has been done since that another round would do again.
+    approved: bool = False
+    effect: Effect | None = None
+    # For each key that is no start field: the people whose edits its value comes from.
+    editors: dict[str, list[UserId]] = {}
+    # The one job that is undoing steps, the events of those it has undone, and whether more have finished meanwhile.
+    undoing: int = 0
+    undone: list[int] = []
+    more_to_undo: bool = False
     retried_as: str = ""
     # Its history may name nodes that its version lacks.
     migrated: bool = False

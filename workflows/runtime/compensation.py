@@ -1,11 +1,13 @@
 """After a cancel: runs the Compensate action of every finished step, last first."""
 
+from contextlib import suppress
 from functools import partial
 
 from workflows.audit import journal
 from workflows.audit.journal import AuditEvent
 from workflows.core.events import EventType
 from workflows.core.graph import Node
+from workflows.core.machine import Duplicate
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.registry import Run, handler
 from workflows.runtime import ids, steps
@@ -45,8 +47,10 @@ def _died(job: Run, error: str) -> bool:
 
 @handler("signoff.compensate", lane="actions", on_dead=_died)
 def compensate(job: Run) -> None:
-    instance_id, _number = ids.split(job.id)
+    instance_id, number = ids.split(job.id)
     instance = Instance.objects.get(pk=instance_id)
+    if instance.current.undoing != number:
+        return
     for event, node in _outstanding(instance):
         assert node.action and node.compensate
         variables = job.payload["variables"]
@@ -59,3 +63,6 @@ def compensate(job: Run) -> None:
         steps.perform(
             node.compensate, call, partial(steps.tell, job, node=node.key, undoes=event.seq), EventType.COMPENSATED
         )
+    # A step that has finished meanwhile gets its job now.
+    with suppress(Duplicate):
+        steps.tell(job, event=EventType.COMPENSATION_ENDED)

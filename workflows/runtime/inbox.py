@@ -7,8 +7,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Concat
 
+from workflows.core.errors import Refused
+from workflows.core.machine import eligibility, visits
 from workflows.core.state import Status, TaskStatus
-from workflows.runtime import formats
+from workflows.runtime import execution, formats, ids
 from workflows.runtime.models import Task, TaskAccess
 from workflows.runtime.store.reads import user_id
 from workflows.runtime.visibility import Standing, standings
@@ -60,6 +62,17 @@ def parts(user: Any, *, company: int | None = None) -> list[tuple[str, QuerySet[
     """Each of `sources`, with its part. The querysets are shared between calls: narrow them, never iterate them."""
     here = [standing for standing in standings(user) if company in (None, standing.company_id)]
     return [pair for standing in here for pair in _built(user.pk, standing)]
+
+
+def over_limit(task: Task, user: Any) -> str:
+    """Why a stand-in cannot decide this task, or nothing. The queries know no amounts, so it is in their inbox."""
+    instance_id, number = ids.split(str(task.pk))
+    try:
+        turn = execution.look(instance_id, user)
+        eligibility.seat(turn, *visits.locate(turn, "", number))
+    except Refused as refusal:
+        return refusal.detail if refusal.extra.get("rule") == "approval_limit" else ""
+    return ""
 
 
 def sources(user: Any, *, company: int | None = None, part: str = "") -> list[QuerySet[Task]]:

@@ -17,6 +17,7 @@ from workflows.core.commands import Fail, Report
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.graph import Action
+from workflows.core.machine import Duplicate
 from workflows.core.state import Audience, Status
 from workflows.core.templates import TemplateError
 from workflows.definitions.graphs import graph_of
@@ -47,13 +48,21 @@ def _give_up(job: Run, error: str) -> bool:
     return True
 
 
-@handler("signoff.proceed", lane="steps", on_dead=_give_up)
-def proceed(job: Run) -> None:
+def _ask(job: Run, **facts: Any) -> bool:
+    """False if the job has lapsed. Any other refusal is a failed try."""
     try:
-        tell(job, proceed=True)
+        tell(job, **facts)
     except Refused as refusal:
+        if refusal.code == "stale" and "begins" in facts:
+            return False
         tell(job, event=EventType.TRY_FAILED, error=describe(refusal))
         raise Passing(refusal.detail) from refusal
+    return True
+
+
+@handler("signoff.proceed", lane="steps", on_dead=_give_up)
+def proceed(job: Run) -> None:
+    _ask(job, proceed=True)
 
 
 def call_for(instance: Instance, action: Action, node: str, job: Run, id: str, variables: dict[str, Any]) -> ActionCall:
@@ -80,6 +89,8 @@ def perform(action: Action, call: ActionCall, report: Callable[..., None], done:
             report(event=done, input=call.input, result=result)
     except Skipped as reason:
         report(event=EventType.ACTION_SKIPPED, input=call.input, error=describe(str(reason)))
+    except Duplicate:
+        return
     except Exception as error:
         report(event=EventType.TRY_FAILED, input=call.input, error=describe(error))
         if isinstance(error, TemplateError) or (isinstance(error, Refused) and error.code != "step_failed"):
@@ -105,6 +116,8 @@ def _run_action(job: Run) -> None:
     elif instance.status == Status.ACTIVE and visit:
         # The result is committed before the flow moves on, so that a failure further on does not repeat the action.
         if not visit.done:
+            if (binding := instance.graph.binding) and binding.fields and not _ask(job, begins=True):
+                return
             perform(node.action, call, partial(tell, job), EventType.ACTION_DONE)
         proceed(job)
 

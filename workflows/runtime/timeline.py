@@ -41,11 +41,13 @@ _SENTENCES = {
     E.ESCALATED: gettext_lazy("“{step}” was escalated to {people}"),
     E.SCHEDULED: gettext_lazy("“{step}” is due on {time}"),
     E.ACTION_QUEUED: gettext_lazy("“{step}” was queued"),
+    E.ACTION_BEGUN: gettext_lazy("“{step}” was begun"),
     E.ACTION_DONE: gettext_lazy("“{step}” was carried out"),
     E.ACTION_SKIPPED: gettext_lazy("“{step}” was skipped"),
     E.ACTION_FAILED: gettext_lazy("“{step}” failed"),
     E.TRY_FAILED: gettext_lazy("Try {tries} of “{step}” failed"),
     E.COMPENSATED: gettext_lazy("“{step}” was undone"),
+    E.COMPENSATION_ENDED: gettext_lazy("The undoing of finished steps came to an end"),
     E.COMPLETED: gettext_lazy("The request ended at “{step}”"),
     E.CANCELLED: gettext_lazy("{who} cancelled the request"),
     E.FAILED: gettext_lazy("The request stopped, because “{step}” failed"),
@@ -58,7 +60,7 @@ FILLING = (E.DECIDED, E.TRANSITIONED, E.CARRIED_OVER)
 
 _ROUTINE = {
     E.MOVED, E.TASK_OPENED, E.WITHDRAWN, E.SCHEDULED, E.REMINDED, E.ACTION_QUEUED, E.ACTION_DONE, E.ACTION_SKIPPED,
-    E.TRY_FAILED,
+    E.TRY_FAILED, E.ACTION_BEGUN, E.COMPENSATION_ENDED,
 }  # fmt: skip
 
 _TONES = {

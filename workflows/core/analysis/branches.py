@@ -132,6 +132,12 @@ class Branches:
             yield Remark(False, self._say(node, message, example), node.line, node.key)
         if gate is None:
             return
+        for name in (gate.on_approve, gate.on_reject):
+            left = later
+            for edge in visits.named(node, name):
+                if edge.guard:
+                    yield from self._unanswerable(node, edge.guard, left, edge.line, edge)
+                    left = sets.both(left, self.logic.of(edge.guard).false)
         for rule in gate.rules:
             if rule.when:
                 yield from self._unanswerable(node, rule.when, values, rule.line)

@@ -5,7 +5,7 @@ follows one branch alone, which shows what can happen before the others have fin
 change meanwhile is allowed to change at every move.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -196,13 +196,13 @@ class Moves:
             effects += waiting if saved else ()
             yield Move(node, How.AUTOMATIC, effects, node.edges[0], changed=saved | assigned, scope=scope)
 
-    def first_match(self, edges: tuple[Edge, ...], *, lenient: bool = False) -> Iterator[tuple[Edge, int]]:
-        """Each transition with the values for which it is the first to hold. `lenient` skips unanswerable ones."""
+    def first_match(self, edges: Iterable[Edge]) -> Iterator[tuple[Edge, int]]:
+        """Each transition with the values for which it is the first to hold."""
         left = EVERYTHING
         for edge in edges:
             true, false = self.logic.of(edge.guard)
             yield edge, self.sets.both(left, true)
-            left = self.sets.without(left, true) if lenient else self.sets.both(left, false)
+            left = self.sets.both(left, false)
 
     def _edits(self, edge: Edge, *, certain: bool = True) -> tuple[Effect, ...]:
         if not edge.edits:
@@ -214,14 +214,14 @@ class Moves:
         return (change, *required) if certain else (change,)
 
     def _manual(self, node: Node, waiting: tuple[Effect, ...], voted: frozenset[str]) -> Iterator[Move]:
-        """A caller can get at any transition whose guard holds, by its target if not by its label."""
         commenting = self._change(_PER_CALL, Cause.BUILT_IN)
-        for edge in manual_moves.manual(node):
-            effects = (*waiting, self.logic.of(edge.guard).true, *self._edits(edge), *commenting)
+        names = {(edge.name, edge.by): edge for edge in manual_moves.manual(node)}
+        for edge, values in (match for one in names.values() for match in self.first_match(visits.rivals(node, one))):
+            effects = (*waiting, values, *self._edits(edge), *commenting)
             changed = voted | self.regions.with_record(list(edge.edits))
             yield Move(node, How.TAKE, effects, edge, changed=changed, scope=self.regions.scope_of_edits(node, edge))
-        for edge in visits.named(node, node.sla.on_breach) if node.sla else ():
-            yield Move(node, How.BREACH, (*waiting, self.logic.of(edge.guard).true), edge, changed=voted)
+        for edge, values in self.first_match(visits.named(node, node.sla.on_breach) if node.sla else ()):
+            yield Move(node, How.BREACH, (*waiting, values), edge, changed=voted)
 
     def _gate(self, node: Node, waiting: tuple[Effect, ...]) -> Iterator[Move]:
         gate, sets = node.gate, self.sets
@@ -240,7 +240,7 @@ class Moves:
         tally = fewest_votes(gate, self.logic, self.enough)
         for how, name in ((How.APPROVE, gate.on_approve), (How.REJECT, gate.on_reject)):
             edges = tuple(visits.named(node, name))
-            for edge, values in self.first_match(edges, lenient=True):
+            for edge, values in self.first_match(edges):
                 edits = self._edits(edge, certain=len(edges) == 1 and not gate.skip_if_approved)
                 for votes, counted in sorted(tally.items()) if how is How.APPROVE else [(0, EVERYTHING)]:
                     effects = (*opened, sets.both(opens, counted), *waited, values, *edits, *commenting)

@@ -30,9 +30,9 @@ from workflows.core.graph import (
 )
 from workflows.core.i18n import gettext as _
 from workflows.core.language.findings import Place, Report
-from workflows.core.language.payloads import texts
 from workflows.core.language.reader import Item, unreadable
 from workflows.core.limits import DEFAULT_LIMITS
+from workflows.core.machine.sources import texts
 
 MANUAL = frozenset({NodeType.STANDARD, NodeType.APPROVAL})
 

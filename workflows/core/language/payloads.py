@@ -1,27 +1,13 @@
 """An action's `<Payload>`, held against the shape that its type declares."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from workflows.core import actions
 from workflows.core.actions import ActionType, Content, Part, Payload
 from workflows.core.graph import Action
 from workflows.core.i18n import gettext as _
 from workflows.core.language.findings import Place, Report
-
-
-def texts(action: Action | None) -> Iterator[tuple[Content, str, int]]:
-    """Each text in the payload that its type gives a meaning, with that meaning and its line."""
-    if action is None or (declared := actions.find(action.type)) is None:
-        return
-    found = [(declared.content, action.payload.text, action.payload.line)]
-    for part in declared.parts or ():
-        for child in action.payload.all(part.tag):
-            found.append((part.content, child.text, child.line))
-            found += [
-                (content, child.attributes.get(name, ""), child.line) for name, content in part.attributes.items()
-            ]
-    yield from (each for each in found if each[1])
+from workflows.core.machine.sources import texts
 
 
 def set_keys(action: Action | None) -> list[tuple[str, int]]:

@@ -5,6 +5,7 @@ from workflows.core.graph import Graph
 from workflows.core.i18n import gettext as _
 from workflows.core.language import scenarios
 from workflows.core.language.builder import Draft
+from workflows.core.language.checks import choices
 from workflows.core.language.checks.approvals import late_changes
 from workflows.core.language.findings import Place, Report
 from workflows.core.language.forks import Forks
@@ -29,11 +30,13 @@ def check(draft: Draft, forks: Forks, graph: Graph, limits: Limits, report: Repo
 
     for remark in (*analyser.policies(), *analyser.branches()):
         note(remark)
-    for number, (edge, name, place) in enumerate(late_changes(draft, forks)):
+    late = list(late_changes(draft, forks))
+    for number, (edge, name, place) in enumerate(late):
         message = _(
             'The start field "%(name)s" can change here after an approval, and the request can then end without '
             'another. Lead back to an Approval, or declare the field with AtStart="false" if it needs none.'
         ) % {"name": name}
         shown = analyser.late_change(marked[id(edge)]) if number < _MOST_LATE_EXAMPLES else None
         report.add(place, "error", f"{message} {shown.message}" if shown else message, shown.example if shown else None)
+    choices.check(draft, forks, report, {place for _edge, _name, place in late})
     scenarios.check(draft.root, graph, limits, report)

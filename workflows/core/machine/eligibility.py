@@ -73,6 +73,14 @@ def _claims(turn: Turn, visit: Visit, actor: Profile, bars: dict[UserId, str]) -
                 yield Seat(task, absent)
 
 
+def within_limit(turn: Turn, user: UserId, task: Task) -> bool:
+    """Neither cover nor a holder's reassignment lends an approval limit."""
+    if task.covers is None:
+        return True
+    profile = turn.world.profiles([user]).get(user)
+    return profile is not None and profile.limit is not None and profile.limit >= task.covers
+
+
 def interchangeable(wanted: Task | None, task: Task) -> bool:
     """Holders of a role all see the first task of its queue, so naming that one means any like it."""
     if wanted is None or wanted is task:
@@ -89,16 +97,25 @@ def seat(turn: Turn, visit: Visit, wanted: Task | None = None, *, override: bool
     bars = barred(turn.state, visit, gate)
     if rule := bars.get(actor.person.id):
         raise refusal(rule)
-    waits = False
+    waits = short = False
     for found in _claims(turn, visit, actor, bars):
         if interchangeable(wanted, found.task):
-            if early or found.task.status is TaskStatus.PENDING:
+            if not early and found.task.status is not TaskStatus.PENDING:
+                waits = True
+            elif found.on_behalf_of and not within_limit(turn, actor.person.id, found.task):
+                short = True
+            else:
                 return found
-            waits = True
     if wanted and wanted not in visit.open_tasks:
         raise Refused("already_decided", _("This task has been decided already."))
     if override:
         return _override(turn, visit, wanted, actor)
+    if short:
+        detail = _(
+            "Your own approval limit does not cover this amount, so you cannot decide it as a stand-in. "
+            "An administrator can reassign the task."
+        )
+        raise Refused("forbidden", detail, rule="approval_limit")
     if waits:
         raise Refused("not_your_turn", _("Others must decide first. You will be asked when it is your turn."))
     if any(t.claimed and t.role in actor.roles and interchangeable(wanted, t) for t in visit.open_tasks):

@@ -11,7 +11,7 @@ from workflows.core.events import EventType
 from workflows.core.expressions import to_moment
 from workflows.core.graph import Action, Delay, Edge, Node, NodeType
 from workflows.core.i18n import gettext as _
-from workflows.core.machine import gates, incidents, rules, timers, values, visits
+from workflows.core.machine import effects, gates, incidents, rules, timers, values, visits
 from workflows.core.machine.turn import JobKind, Token, Turn, failure
 from workflows.core.state import Branch, Person, Scope, Status, TaskStatus, Visit
 from workflows.core.world import Blocked
@@ -72,10 +72,14 @@ def _cross(turn: Turn, token: Token) -> None:
             visits.withdraw(turn, number)
     binding = turn.graph.binding
     status = edge.entity_status or edge.flow_status
-    if binding and binding.status and status and not turn.world.write_record(binding, status, None):
-        turn.emit(EventType.RECORD_MISSING, edge.source, level="warning", status=status)
+    if binding and binding.status and status:
+        if turn.world.write_record(binding, status, None):
+            state.status_written = True
+        else:
+            turn.emit(EventType.RECORD_MISSING, edge.source, level="warning", status=status)
     if edge.sql:
         turn.world.run_sql(edge.sql, turn.variables)
+    effects.note_edge(turn, edge, scope)
     node = turn.graph.nodes[edge.target]
     _ENTER[node.type](turn, node, scope, () if edge.target == edge.source else carried)
 
@@ -201,10 +205,14 @@ def _action(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
             visit = visits.open_(turn, node, scope)
             visit.job = turn.schedule(JobKind.ACTION, node.key, step=visit.number)
             turn.emit(EventType.ACTION_QUEUED, node.key, step=visit.number)
+            # Only with bound fields does a worker say when it begins. Otherwise it may have begun at any moment.
+            if not (turn.graph.binding and turn.graph.binding.fields):
+                effects.note_action(turn, node, scope)
             return
     except Blocked as cause:
         _block(turn, node, scope, cause)
         return
+    effects.note_action(turn, node, scope)
     turn.queue.append(Token(node.edges[0], scope, carried if turn.revision == revision else ()))
 
 
@@ -212,12 +220,12 @@ def _perform(turn: Turn, node: Node, action: Action, scope: Scope) -> None:
     try:
         if action.type == actions.SET_VARIABLES.name:
             result: Any = _set_variables(turn, action)
-            values.edit(turn, node.key, scope, result, (), "action")
+            values.trace(turn, action, values.edit(turn, node.key, scope, result, (), "action"))
         else:
             result = turn.world.perform(action, node.key, turn.variables)
             result = None if result is None else fields.plain(result, turn.limits)
             if action.save_as:
-                values.save(turn, action.save_as, result)
+                values.save(turn, action, result)
     except (Refused, templates.TemplateError) as cause:
         raise failure(node, cause) from cause
     turn.emit(EventType.ACTION_DONE, node.key, content=None if result is None else {"result": result})

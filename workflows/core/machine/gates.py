@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from workflows.core.events import EventType
 from workflows.core.graph import Edge, Gate, GateType
 from workflows.core.i18n import gettext as _
-from workflows.core.machine import eligibility, incidents, rules, timers, visits
+from workflows.core.machine import effects, eligibility, incidents, rules, timers, visits
 from workflows.core.machine.turn import Token, Turn, failure
 from workflows.core.state import OPEN, Person, Task, TaskStatus, Visit
 
@@ -34,6 +34,7 @@ def open_gate(turn: Turn, visit: Visit, gate: Gate, carried: Sequence[Person]) -
         visits.close(turn, visit, TaskStatus.IGNORED)
         turn.queue.append(Token(_exit(turn, visit, gate.on_approve), visit.scope))
         return
+    effects.gate_opened(turn.state)
     if gate.skip_if_approved:
         visit.carried = list(carried)
     timers.start(turn, visit)
@@ -68,7 +69,7 @@ def settle(turn: Turn, visit: Visit, gate: Gate, *, fresh: bool = False, edge: E
     asked: list[Task] = []
     while (approved := verdict(gate, visit.tasks)) is None:
         asked += _promote(visit)
-        if not (visit.carried and _carry(turn, visit)):
+        if not (visit.carried and _asks_nothing(turn, visit, gate) and _carry(turn, visit)):
             asked = [task for task in asked if task.status is TaskStatus.PENDING]
             visits.announce(turn, visit, asked)
             incidents.review(turn, visit, () if fresh else asked)
@@ -98,6 +99,14 @@ def _promote(visit: Visit) -> list[Task]:
     for task in due:
         task.status = TaskStatus.PENDING
     return due
+
+
+def _asks_nothing(turn: Turn, visit: Visit, gate: Gate) -> bool:
+    """An approval that is carried over brings no comment and no values."""
+    if (edge := visits.pick(turn, visits.named(turn.node(visit), gate.on_approve))) is None or edge.require_comment:
+        return False
+    fields = turn.graph.fields or {}
+    return not any(key in fields and fields[key].required and turn.context.get(key) in (None, []) for key in edge.edits)
 
 
 def _carry(turn: Turn, visit: Visit) -> bool:

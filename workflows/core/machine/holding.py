@@ -38,11 +38,10 @@ def reassign(turn: Turn, command: Reassign) -> None:
     passed_by, task.passed_by = [*task.passed_by, *holders], []
     person = _newcomer(turn, visit, command.to, task)
     task.passed_by = [user for user in dict.fromkeys(passed_by) if user != person.id]
-    if task.covers is not None and not turn.manages:
-        limit = turn.world.profiles([person.id])[person.id].limit
-        if limit is None or limit < task.covers:
-            detail = _("The approval limit of {user} does not cover this amount.").format(user=person.username)
-            raise Refused("forbidden", detail)
+    if task.covers is not None and not turn.manages and not eligibility.within_limit(turn, person.id, task):
+        detail = _("The approval limit of {user} does not cover this amount.").format(user=person.username)
+        raise Refused("forbidden", detail)
+    visit.restaffed = True
     people = {"user": person, "from": task.user}
     turn.emit(EventType.REASSIGNED, visit.node, people, {"comment": command.reason}, task=task.number)
     if turn.node(visit).assignment:
@@ -63,6 +62,7 @@ def add_approver(turn: Turn, command: AddApprover) -> None:
     counts = bool(incidents.missing_tasks(turn, visit)) and turn.manages
     task = Task(turn.next_number(), TaskStatus.PENDING, person, extra=not counts)
     visit.tasks.append(task)
+    visit.restaffed = True
     turn.emit(EventType.APPROVER_ADDED, visit.node, {"user": person}, {"comment": command.reason}, task=task.number)
     visits.announce(turn, visit, [task])
     timers.share(turn, visit, task)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from workflows.core.events import EventType
 from workflows.core.i18n import gettext as _
@@ -13,11 +14,14 @@ NO_APPROVER = "nobody_eligible"
 TOO_FEW = "too_few_tasks"
 BLOCKED = "step_blocked"
 NO_CALENDAR = "no_calendar"
+RECORD_CHANGED = "record_changed"
+RECORD_UNUSABLE = "record_unusable"
+OF_RECORD = RECORD_CHANGED, RECORD_UNUSABLE
 
 
-def raise_(turn: Turn, visit: Visit, code: str, message: str, task: int = 0) -> None:
+def raise_(turn: Turn, visit: Visit, code: str, message: str, task: int = 0, **content: Any) -> None:
     visit.incidents.append(Incident(code, message, turn.now, task))
-    turn.emit(EventType.INCIDENT_RAISED, visit.node, content={"message": message}, code=code, task=task)
+    turn.emit(EventType.INCIDENT_RAISED, visit.node, content={"message": message, **content}, code=code, task=task)
 
 
 def clear(turn: Turn, visit: Visit, incidents: Iterable[Incident]) -> None:

@@ -1,15 +1,16 @@
 """Commands on the instance as a whole: start, change its values, comment, cancel, and mark it as retried."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from workflows.core.commands import Cancel, Comment, MarkRetried, Start, Update
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.i18n import gettext as _
-from workflows.core.machine import flow, values, visits
+from workflows.core.machine import effects, flow, holds, values, visits
 from workflows.core.machine.turn import JobKind, Turn
-from workflows.core.state import Status
+from workflows.core.state import Status, Visit
 
 
 def may_start(turn: Turn, *, needs_permission: bool) -> bool:
@@ -30,13 +31,18 @@ def start(turn: Turn, command: Start) -> None:
     people = [person.id for person in (origin.initiator, turn.actor and turn.actor.person) if person]
     turn.state.authors = list(dict.fromkeys([*people, *command.authors]))
     given = {} if command.context is None else command.context
-    if command.event and not _triggered(turn, command.event, given):
+    binding = turn.graph.binding
+    tested = {path.root for trigger in turn.graph.triggers if trigger.when for path in trigger.when.paths}
+    tests_record = bool(binding and tested.intersection(binding.fields))
+    if command.event and not tests_record and not _triggered(turn, command.event, given):
         return
-    if (binding := turn.graph.binding) and binding.fields and isinstance(given, Mapping):
-        if not origin.entity_id or (bound := values.read_record(turn, binding)) is None:
+    if binding and binding.fields and isinstance(given, Mapping):
+        if not origin.entity_id or (bound := values.read_record(turn, binding, first=True)) is None:
             detail = _("This workflow reads its values from a record. Give the entity id of one that exists.")
             raise Refused("invalid", detail, errors={"entity_id": detail})
         given = {**given, **bound}
+    if command.event and tests_record and not _triggered(turn, command.event, given):
+        return
     turn.context = values.clean(turn, given, at_start=True)
     turn.revision += 1
     turn.emit(EventType.STARTED, turn.graph.start, {"initiator": origin.initiator}, {"context": turn.context})
@@ -54,12 +60,14 @@ def require_manager(turn: Turn) -> None:
         raise Refused("forbidden", _("This needs the permission to manage this workflow."))
 
 
-def record_changed(turn: Turn) -> bool:
-    """Checks the bound record, which stays locked. If it has changed, the request goes round again and is refused."""
-    binding = turn.graph.binding
-    if not (binding and binding.fields and (changes := values.refresh(turn, binding))):
+def record_changed(turn: Turn, visit: Visit | None = None, *, of_job: bool = False) -> bool:
+    """Checks the bound record, which stays locked. A change refuses the turn, which is stored all the same."""
+    if (changes := holds.check(turn, visit, of_job=of_job)) is None:
+        return True
+    if not changes:
+        holds.lift(turn)
         return False
-    values.record(turn, "", changes, "record")
+    values.record(turn, "", values.take(turn, changes), "record")
     restart(turn)
     detail = _("The record has changed ({keys}), so the request has started again with the new values.")
     turn.refusal = Refused("stale", detail.format(keys=", ".join(changes)), changes=changes)
@@ -67,8 +75,27 @@ def record_changed(turn: Turn) -> bool:
 
 
 def restart(turn: Turn) -> None:
+    """No status of the round before is left, on the request or on its record."""
+    state, binding = turn.state, turn.graph.binding
+    effects.forbid_repeat(state.effect)
     turn.emit(EventType.RESTARTED, turn.graph.start)
+    written, state.status_written, state.approved, state.flow_status = state.status_written, False, False, ""
     flow.begin(turn)
+    first = turn.graph.nodes[turn.graph.start].edges[0]
+    if not (written and binding and binding.status) or first.entity_status or first.flow_status:
+        return
+    if binding.status in state.first_status:
+        # As a value, since it may be null, or no text.
+        turn.world.write_record(replace(binding, fields=(binding.status,)), None, state.first_status)
+        return
+    # Without bound fields the record is never read, so only the new round can replace its status.
+    flow.run(turn)
+    if not state.status_written:
+        detail = _(
+            "The request cannot start again, because its record would keep its present status. Cancel it, or move it "
+            "to a version in which the transition from Start has a status."
+        )
+        raise Refused("conflict", detail)
 
 
 def update(turn: Turn, command: Update) -> None:
@@ -79,13 +106,15 @@ def update(turn: Turn, command: Update) -> None:
     if binding and (bound := [key for key in binding.fields if key in command.data]):
         detail = _("{keys} comes from the bound record. Change it there.").format(keys=", ".join(bound))
         raise Refused("invalid", detail, errors=dict.fromkeys(bound, detail))
-    again = values.record(turn, "", values.replace(turn, context, command.data), "update", command.reason)
-    if again:
-        values.add_author(turn)
-    if binding and binding.fields:
-        again |= values.record(turn, "", values.refresh(turn, binding), "record")
-    if again:
+    if (in_record := holds.check(turn, given=command.data)) is None:
+        return
+    changes = values.replace(turn, context, command.data)
+    values.credit_actor(turn, changes)
+    again = values.record(turn, "", changes, "update", command.reason)
+    if values.record(turn, "", values.take(turn, in_record), "record") or again:
         restart(turn)
+    else:
+        holds.lift(turn)
 
 
 def comment(turn: Turn, command: Comment) -> None:
@@ -106,9 +135,12 @@ def cancel(turn: Turn, command: Cancel) -> None:
 
 
 def compensate(turn: Turn) -> None:
-    """Which steps have finished is history, so the job reads it from the journal."""
-    if turn.state.migrated or any(node.compensate for node in turn.graph.nodes.values()):
-        turn.schedule(JobKind.COMPENSATE, "")
+    """Which steps have finished is history, so the job reads it from the journal. Two at once would undo twice."""
+    state = turn.state
+    if state.undoing:
+        state.more_to_undo = True
+    elif state.migrated or any(node.compensate for node in turn.graph.nodes.values()):
+        state.undoing = turn.schedule(JobKind.COMPENSATE, "")
 
 
 def require_failed(turn: Turn) -> None:

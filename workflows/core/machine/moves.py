@@ -6,7 +6,6 @@ from typing import Any
 from workflows.core.commands import APPROVE, Act, Decide, Transition
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
-from workflows.core.expressions import Unanswerable
 from workflows.core.graph import By, Edge, Node
 from workflows.core.i18n import gettext as _
 from workflows.core.machine import eligibility, gates, lifecycle, values, visits
@@ -22,12 +21,16 @@ def decide(turn: Turn, command: Decide) -> None:
         raise Refused("invalid", _("'{node}' is not an approval. Take one of its transitions.").format(node=node.key))
     seat = eligibility.seat(turn, visit, task, override=bool(command.override_reason))
     assert turn.actor
-    if lifecycle.record_changed(turn):
+    if lifecycle.record_changed(turn, visit):
         return
     approves = command.decision == APPROVE
-    edge = _choose(turn, visits.named(node, gate.on_approve if approves else gate.on_reject))
+    edges = visits.named(node, gate.on_approve if approves else gate.on_reject)
+    if (edge := next((edge for edge in edges if turn.holds(edge.guard, node)), None)) is None:
+        raise _unavailable(edges)
     _record(turn, EventType.DECIDED, visit, seat, command, decision=command.decision)
+    before = turn.context
     _apply(turn, visit, edge, command)
+    _settle_values(turn, visit, before, command.data or {})
     people = [turn.actor.person] + ([seat.on_behalf_of.person] if seat.on_behalf_of else [])
     if approves and not seat.override:
         visit.approvers.append(turn.actor.person)
@@ -35,12 +38,23 @@ def decide(turn: Turn, command: Decide) -> None:
     gates.settle(turn, visit, gate, edge=edge)
 
 
+def _settle_values(turn: Turn, visit: Visit, before: dict[str, Any], given: Mapping[str, Any]) -> None:
+    """An earlier vote stands for the values that it gave, so a later one cannot change them."""
+    if changed := list(values.differences(before, turn.context, visit.settled)):
+        why = _("An earlier decision at this step has set {keys}, which cannot be changed now.")
+        detail = why.format(keys=", ".join(changed))
+        raise Refused("invalid", detail, errors=dict.fromkeys(changed, detail))
+    visit.settled += [key for key in given if key not in visit.settled and turn.context.get(key) not in (None, [])]
+
+
 def transition(turn: Turn, command: Transition) -> None:
     visit, task, edges = _match(turn, command)
     edges, seat = _permitted(turn, visit, task, edges, override=bool(command.override_reason))
-    if lifecycle.record_changed(turn):
+    if lifecycle.record_changed(turn, visit):
         return
-    edge = _choose(turn, edges)
+    named = visits.rivals(turn.node(visit), edges[0])
+    if (edge := visits.pick(turn, named)) is None or edge not in edges:
+        raise _unavailable(named)
     _record(turn, EventType.TRANSITIONED, visit, seat, command, label=edge.name)
     if seat and turn.actor:
         seat.task.status = TaskStatus.COMPLETED
@@ -123,19 +137,13 @@ def _permitted(
 
 
 def available(turn: Turn, edge: Edge) -> bool:
-    try:
-        return edge.guard is None or edge.guard.holds(turn.variables)
-    except Unanswerable:
-        return False
+    return visits.pick(turn, visits.rivals(turn.graph.nodes[edge.source], edge)) is edge
 
 
-def _choose(turn: Turn, edges: Sequence[Edge]) -> Edge:
-    for edge in edges:
-        if available(turn, edge):
-            return edge
+def _unavailable(edges: Sequence[Edge]) -> Refused:
     guards = "; ".join(edge.guard.source for edge in edges if edge.guard)
     detail = _("'{name}' is not available for these values. It needs: {guards}")
-    raise Refused("unavailable", detail.format(name=edges[0].name, guards=guards))
+    return Refused("unavailable", detail.format(name=edges[0].name, guards=guards))
 
 
 def _record(turn: Turn, type: EventType, visit: Visit, seat: Seat | None, command: Act, **facts: Any) -> None:

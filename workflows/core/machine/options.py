@@ -45,7 +45,7 @@ def _votes(turn: Turn, visit: Visit, wanted: Task | None, override: bool) -> lis
     return [
         Option(visit, edge, seat, decision)
         for decision, name in ((APPROVE, node.gate.on_approve), (REJECT, node.gate.on_reject))
-        if (edge := next((edge for edge in visits.named(node, name) if moves.available(turn, edge)), None))
+        if (edge := visits.pick(turn, visits.named(node, name)))
     ]
 
 

@@ -1,5 +1,6 @@
 """Every change to the context, and what it does to approvals that were given for the old values."""
 
+import dataclasses
 from collections.abc import Collection, Mapping
 from hashlib import sha256
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 from workflows.core import fields, jsontext
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
-from workflows.core.graph import Binding
+from workflows.core.graph import Action, Binding
 from workflows.core.i18n import gettext as _
-from workflows.core.machine import visits
+from workflows.core.machine import effects, visits
+from workflows.core.machine.sources import sources
 from workflows.core.machine.turn import Token, Turn
-from workflows.core.state import Scope
+from workflows.core.state import Scope, UserId
 
 Changes = dict[str, dict[str, Any]]
 
@@ -38,14 +40,17 @@ def _same(old: Any, new: Any) -> bool:
     return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
 
 
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], keys: Collection[str]) -> Changes:
+    return {
+        key: {"old": old.get(key), "new": new[key]}
+        for key in keys
+        if key in new and not (key in old and _same(old[key], new[key]))
+    }
+
+
 def replace(turn: Turn, context: dict[str, Any], keys: Collection[str]) -> Changes:
     """Takes on a context that may differ in `keys`. No approval is carried over a change."""
-    old = turn.context
-    changes = {
-        key: {"old": old.get(key), "new": context[key]}
-        for key in keys
-        if key in context and not (key in old and _same(old[key], context[key]))
-    }
+    changes = differences(turn.context, context, keys)
     if changes:
         turn.context = context
         turn.revision += 1
@@ -56,11 +61,11 @@ def replace(turn: Turn, context: dict[str, Any], keys: Collection[str]) -> Chang
     return changes
 
 
-def save(turn: Turn, key: str, result: Any) -> None:
+def save(turn: Turn, action: Action, result: Any) -> None:
     """Keeps an action's result."""
-    context = {**turn.context, key: result}
+    context = {**turn.context, action.save_as: result}
     fields.check_size(context, turn.limits)
-    replace(turn, context, [key])
+    trace(turn, action, replace(turn, context, [action.save_as]))
 
 
 def record(turn: Turn, node: str, changes: Changes, source: str, reason: str = "") -> bool:
@@ -70,9 +75,25 @@ def record(turn: Turn, node: str, changes: Changes, source: str, reason: str = "
     return any(map(turn.graph.is_start_field, changes))
 
 
-def add_author(turn: Turn) -> None:
-    if turn.actor and turn.actor.person.id not in turn.state.authors:
-        turn.state.authors.append(turn.actor.person.id)
+def _credit(turn: Turn, key: str, users: Collection[UserId]) -> None:
+    known = turn.state.authors if turn.graph.is_start_field(key) else turn.state.editors.setdefault(key, [])
+    known += [user for user in users if user not in known]
+
+
+def credit_actor(turn: Turn, changes: Changes) -> None:
+    if turn.actor:
+        for key in changes:
+            _credit(turn, key, [turn.actor.person.id])
+
+
+def trace(turn: Turn, action: Action, changes: Changes) -> None:
+    """A value that an action makes from somebody's edit is theirs, as if they had typed it."""
+    editors = dict(turn.state.editors)
+    if turn.actor and turn.comment:
+        editors["Comment"] = [turn.actor.person.id]
+    for key, names in sources(action).items() if editors else ():
+        if key in changes and (users := dict.fromkeys(u for name in sorted(names) for u in editors.get(name, ()))):
+            _credit(turn, key, users)
 
 
 def void_approvals(turn: Turn, scope: Scope) -> None:
@@ -80,6 +101,7 @@ def void_approvals(turn: Turn, scope: Scope) -> None:
     state = turn.state
     for number, branch in list(state.branches.items()):
         if branch.approved and number not in scope and number in state.branches:
+            effects.forbid_repeat(branch.effect)
             visits.withdraw(turn, number)
             branch.approved = branch.arrived = False
             state.branches[number] = branch
@@ -89,7 +111,9 @@ def void_approvals(turn: Turn, scope: Scope) -> None:
     turn.outdated = [visit for visit in state.visits if turn.node(visit).gate]
 
 
-def edit(turn: Turn, node: str, scope: Scope, given: Mapping[str, Any], editable: Collection[str], source: str) -> None:
+def edit(
+    turn: Turn, node: str, scope: Scope, given: Mapping[str, Any], editable: Collection[str], source: str
+) -> Changes:
     """Applies a transition's data or a SetVariables, and writes bound fields back to their record."""
     before = turn.context
     changes = replace(turn, clean(turn, given, editable=editable), given)
@@ -97,34 +121,49 @@ def edit(turn: Turn, node: str, scope: Scope, given: Mapping[str, Any], editable
     if binding and (bound := {key: changes[key]["new"] for key in binding.fields if key in changes}):
         turn.world.write_record(binding, None, bound)
         # The record has the last word: its column may round the value.
-        for key, change in refresh(turn, binding).items():
+        for key, change in take(turn, read_changes(turn, binding)).items():
             changes[key] = {"old": before.get(key), "new": change["new"]}
-    if record(turn, node, changes, source):
-        # Without <Fields>, a key that SetVariables brings in is the workflow's own, not part of the request.
-        if source == "person" or turn.graph.fields is not None or not before.keys().isdisjoint(changes):
-            void_approvals(turn, scope)
-        if source == "person":
-            add_author(turn)
+    # Without <Fields>, a key that SetVariables brings in is the workflow's own, not part of the request.
+    requested = source == "person" or turn.graph.fields is not None or not before.keys().isdisjoint(changes)
+    if record(turn, node, changes, source) and requested:
+        void_approvals(turn, scope)
+    if source == "person":
+        credit_actor(turn, changes)
+    return changes
 
 
-def read_record(turn: Turn, binding: Binding) -> dict[str, Any] | None:
-    """The bound fields as the record now has them. Also notes their digest, by which a later change is seen."""
-    if (found := turn.world.read_record(binding)) is None:
+def take(turn: Turn, changes: Changes) -> Changes:
+    return replace(turn, turn.context | {key: change["new"] for key, change in changes.items()}, changes)
+
+
+def read_record(turn: Turn, binding: Binding, *, first: bool = False) -> dict[str, Any] | None:
+    """The bound fields as the record now has them. Also notes their digest, by which a later change is seen.
+
+    The `first` read takes the record's status along, for a restart to put back.
+    """
+    extra = (binding.status,) if first and binding.status and binding.status not in binding.fields else ()
+    wanted = dataclasses.replace(binding, fields=binding.fields + extra) if extra else binding
+    if (found := turn.world.read_record(wanted)) is None:
         return None
     values: dict[str, Any] = fields.plain(dict(found), turn.limits)
+    if extra:
+        turn.state.first_status = {binding.status: values.pop(binding.status, None)}
     turn.state.record = sha256(jsontext.encode(values)).hexdigest()
     return values
 
 
-def refresh(turn: Turn, binding: Binding) -> Changes:
-    """Brings the context in line with the bound record."""
+def read_changes(turn: Turn, binding: Binding, given: Mapping[str, Any] | None = None) -> Changes:
+    """How the bound record differs from the context. `given` are other values that change along with it."""
     known = turn.state.record
     if (values := read_record(turn, binding)) is None:
         raise Refused("stale", _("The record that this request is about is gone. Restore it, or cancel the request."))
     if turn.state.record == known:
         return {}
     try:
-        return replace(turn, clean(turn, values), values)
+        return differences(turn.context, clean(turn, {**(given or {}), **values}), values)
     except Refused as cause:
-        detail = _("The record has changed and is no longer valid. Correct it, or cancel the request. {cause}")
+        detail = _(
+            "The record has changed and is no longer valid. Correct it and resume the request, or cancel the request. "
+            "{cause}"
+        )
         raise Refused("stale", detail.format(cause=cause), **cause.extra) from None

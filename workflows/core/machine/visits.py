@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
+from workflows.core.expressions import Unanswerable
 from workflows.core.graph import Edge, Node
 from workflows.core.i18n import gettext as _
 from workflows.core.machine import incidents
@@ -56,6 +57,19 @@ def withdraw(turn: Turn, branch: int | None = None) -> None:
 def named(node: Node, name: str) -> list[Edge]:
     """The node's transitions of one name, in the order in which they are tried: a guard-less one last."""
     return sorted((edge for edge in node.edges if edge.name == name), key=lambda edge: edge.guard is None)
+
+
+def rivals(node: Node, edge: Edge) -> list[Edge]:
+    """The transitions among which the guards choose, when this one is asked for."""
+    return [other for other in named(node, edge.name) if other.by is edge.by]
+
+
+def pick(turn: Turn, edges: Iterable[Edge]) -> Edge | None:
+    """The first whose guard holds. None at a guard that cannot be answered, which must not yield to a later one."""
+    try:
+        return next((edge for edge in edges if edge.guard is None or edge.guard.holds(turn.variables)), None)
+    except Unanswerable:
+        return None
 
 
 def require_active(turn: Turn) -> None:

@@ -218,7 +218,7 @@ class _Walk:
 
     def _pass(self, visit: Visit, node: Node) -> None:
         turn = self.turn
-        stuck = [i for i in visit.incidents if i.code in (incidents.BLOCKED, incidents.TOO_FEW)]
+        stuck = [i for i in visit.incidents if i.code in (incidents.BLOCKED, incidents.TOO_FEW, *incidents.OF_RECORD)]
         if stuck:
             self._stop(node, "problem", stuck[0].message)
         elif node.gate:
@@ -227,7 +227,7 @@ class _Walk:
             if node.delay and visit.due_at:
                 turn.now = max(turn.now, visit.due_at)
             if node.action and node.action.save_as and not visit.done:
-                values.save(turn, node.action.save_as, self.world.results[node.key])
+                values.save(turn, node.action, self.world.results[node.key])
             visits.close(turn, visit, TaskStatus.COMPLETED)
             turn.forget(edge.edits)
             turn.queue.append(Token(edge, visit.scope))

@@ -124,7 +124,7 @@ class DryRun:
             self.apply(None, report)
 
     def _ready(self, visit: Visit) -> bool:
-        if not visit.job:
+        if not visit.job or visit.held:
             return False
         if action := self.graph.nodes[visit.node].action:
             return not action.save_as or visit.node in self.world.results

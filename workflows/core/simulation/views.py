@@ -6,7 +6,7 @@ import msgspec
 
 from workflows.core import jsontext, machine
 from workflows.core.events import EventType
-from workflows.core.machine import moves
+from workflows.core.machine import visits
 from workflows.core.simulation.forecast import forecast, step_of
 from workflows.core.simulation.run import DryRun
 from workflows.core.simulation.script import DEFAULT_START, Played, candidates
@@ -79,7 +79,7 @@ def _open(run: DryRun, visit: Visit) -> dict[str, Any]:
         if choices:
             actors.append({"user": profile.person.username, "name": profile.person.username, "choices": choices})
     guards = [
-        {"label": edge.name, "expression": edge.guard.source, "result": moves.available(run.look(None), edge)}
+        {"label": edge.name, "expression": edge.guard.source, "result": bool(visits.pick(run.look(None), [edge]))}
         for edge in node.edges
         if edge.guard
     ]

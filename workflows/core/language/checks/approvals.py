@@ -1,7 +1,8 @@
 """Ways round an approval: a later step that falls to the requester, and values that change once they are approved."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from enum import Enum, auto
 
 from workflows.core.analysis import paths_read
 from workflows.core.graph import Edge, Graph, NodeType, RuleType
@@ -11,6 +12,15 @@ from workflows.core.language.builder import Draft
 from workflows.core.language.findings import Place, Report
 from workflows.core.language.forks import Forks
 from workflows.core.walks import reach, reverse
+
+
+class _Holder(Enum):
+    """Whose the last assignment may be."""
+
+    INITIATOR = auto()
+    # The initiator's, from a parallel branch.
+    BORROWED = auto()
+    OTHER = auto()
 
 
 def check(draft: Draft, forks: Forks, report: Report) -> None:
@@ -26,17 +36,17 @@ def check(draft: Draft, forks: Forks, report: Report) -> None:
 def late_changes(draft: Draft, forks: Forks) -> Iterator[tuple[Edge, str, Place]]:
     """The changes to a start field after an approval from which a path leads to an End without entering an Approval."""
     graph = draft.graph
-    if not (changes := list(_changes(draft))):
+    if not (changes := list(start_field_changes(draft))):
         return
     approved, ending = _after_approval(graph, forks), _ending_unreviewed(graph, forks)
     exposed = _beside_a_way_out(graph, forks, {key for key, behind_gate in ending if not behind_gate})
     delayed, asking = _short_of_approval(graph), _asking_again(graph, forks)
-    for edge, name, place in changes:
+    for edge, names, place in changes:
         anchor = forks.anchor(edge)
         overtaken = edge.target in delayed and anchor in exposed
         behind_gate = anchor in forks.owner and bool(asking[forks.owner[anchor]] - {forks.branch[anchor]})
         if edge.source in approved and ((edge.target, behind_gate) in ending or overtaken):
-            yield edge, name, place
+            yield edge, names[0], place
 
 
 def _asking_again(graph: Graph, forks: Forks) -> dict[str, set[str]]:
@@ -65,17 +75,40 @@ def _left_to_initiator(graph: Graph, forks: Forks) -> list[str]:
     )
     joins = {forks.regions[fork].join for fork in with_approval}
 
-    def following(state: tuple[str, bool, bool]) -> Iterator[tuple[str, bool, bool]]:
-        key, with_initiator, approved = state
+    # The instance has one last assignment, so a parallel branch can hand its own over at any moment.
+    lending = defaultdict(set)
+    for key, fork in forks.owner.items():
+        if key in lending or ((rule := nodes[key].assignment) and rule.type is RuleType.INITIATOR):
+            lending[fork].add(forks.branch[key])
+    beside = _beside(forks, lending)
+
+    def following(state: tuple[str, _Holder, bool]) -> Iterator[tuple[str, _Holder, bool]]:
+        key, holder, approved = state
         node = nodes[key]
         if node.assignment:
-            with_initiator = node.assignment.type is RuleType.INITIATOR
+            holder = _Holder.INITIATOR if node.assignment.type is RuleType.INITIATOR else _Holder.OTHER
+        elif node.type is NodeType.JOIN and holder is _Holder.BORROWED:
+            # Whether it lasts until here is seen on the path through the branch that made it.
+            holder = _Holder.OTHER
+        if key in beside and holder is _Holder.OTHER:
+            holder = _Holder.BORROWED
         for edge in node.edges:
-            yield edge.target, with_initiator, approved or node.type is NodeType.APPROVAL or key in joins
+            yield edge.target, holder, approved or node.type is NodeType.APPROVAL or key in joins
 
-    states = reach([(graph.start, True, False)], following)
-    inheriting = (key for key, node in nodes.items() if node.type is NodeType.STANDARD and not node.assignment)
-    return [key for key in inheriting if (key, True, True) in states]
+    states = reach([(graph.start, _Holder.INITIATOR, False)], following)
+    exposed = {key for key, holder, approved in states if approved and holder is not _Holder.OTHER}
+    return [
+        key for key, node in nodes.items() if key in exposed and node.type is NodeType.STANDARD and not node.assignment
+    ]
+
+
+def _beside(forks: Forks, heads: Mapping[str, set[str]]) -> set[str]:
+    """The nodes that run beside any of these branches, which are given by Fork."""
+    found = set()
+    for key, fork in reversed(forks.owner.items()):
+        if fork in found or not heads.get(fork, set()) <= {forks.branch[key]}:
+            found.add(key)
+    return found
 
 
 def _requested_keys(graph: Graph) -> frozenset[str]:
@@ -100,19 +133,19 @@ def _requested_keys(graph: Graph) -> frozenset[str]:
     return frozenset(name for name in keys if name in given or (name in ever_read and read_first(name)))
 
 
-def _changes(draft: Draft) -> Iterator[tuple[Edge, str, Place]]:
-    """Each edge that is taken just after a start field changes, with the field and the place that changes it."""
+def start_field_changes(draft: Draft) -> Iterator[tuple[Edge, list[str], Place]]:
+    """Each edge that is taken just after start fields change, with the fields and the place that changes them."""
     graph = draft.graph
     requested = _requested_keys(graph)
     for node in graph.nodes.values():
         votes = (node.gate.on_approve, node.gate.on_reject) if node.gate else ()
         for edge in node.edges:
             # A vote that edits a start field is an error already.
-            if edge.name not in votes and (name := next(filter(graph.is_start_field, edge.edits), "")):
-                yield edge, name, draft.place(edge)
+            if edge.name not in votes and (names := list(filter(graph.is_start_field, edge.edits))):
+                yield edge, names, draft.place(edge)
         for name, line in payloads.set_keys(node.action):
             if node.edges and name in requested:
-                yield node.edges[0], name, Place(line, node.key)
+                yield node.edges[0], [name], Place(line, node.key)
 
 
 def _after_approval(graph: Graph, forks: Forks) -> dict[str, str]:
@@ -165,11 +198,7 @@ def _beside_a_way_out(graph: Graph, forks: Forks, unreviewed: set[str]) -> set[s
         if most := max([levels[key], *(forks.exits(edge) for edge in edges if edge.target in unreviewed)]):
             leaving[fork].add(forks.branch[key])
             levels[fork] = max(levels[fork], most - 1)
-    exposed = set()
-    for key, fork in reversed(forks.owner.items()):
-        if fork in exposed or not leaving[fork] <= {forks.branch[key]}:
-            exposed.add(key)
-    return exposed
+    return _beside(forks, leaving)
 
 
 def _short_of_approval(graph: Graph) -> dict[str, str]:

@@ -1,10 +1,8 @@
 """Every text that reads variables: that it parses and, when fields are declared, that it reads only what exists."""
 
-import re
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 
-from workflows.core import recipients, sql, templates
 from workflows.core.actions import Content
 from workflows.core.analysis import atoms
 from workflows.core.expressions import (
@@ -15,7 +13,6 @@ from workflows.core.expressions import (
     Literal,
     Operand,
     Path,
-    parse_path,
     to_moment,
     to_number,
 )
@@ -25,6 +22,7 @@ from workflows.core.language import payloads
 from workflows.core.language.builder import Draft
 from workflows.core.language.findings import Place, Report
 from workflows.core.language.reader import Item
+from workflows.core.machine import sources
 
 # A variable that is not a field may hold anything.
 _ANYTHING = Field(name="", type=FieldType.JSON)
@@ -49,7 +47,7 @@ def check(draft: Draft, report: Report) -> None:
         if edge.sql and (statement := draft.transitions[id(edge)].first("Sql")):
             scope.text(Content.SQL, edge.sql, statement.place)
     for key, action in actions:
-        for content, text, line in payloads.texts(action):
+        for content, text, line in sources.texts(action):
             scope.text(content, text, Place(line, key))
 
 
@@ -91,7 +89,7 @@ class _Scope:
 
     def text(self, content: Content, text: str, place: Place) -> None:
         try:
-            self.paths(_read_by(content, text), place)
+            self.paths(sources.read_by(content, text), place)
         except ValueError as error:
             self.report.error(place, "%(cause)s", cause=error)
 
@@ -144,21 +142,3 @@ class _Scope:
             self._options[id(field)] = {key for each in field.options for key in (each.casefold(), to_number(each))}
         value = literal.value
         return (str(value).casefold() if isinstance(value, str | bool) else value) in self._options[id(field)]
-
-
-def _read_by(content: Content, text: str) -> list[Path]:
-    """Raises ValueError when the text does not parse."""
-    if content is Content.SQL:
-        return [Path(parts) for statement in sql.parse(text).statements for parts in statement.paths]
-    if content is Content.VALUE:
-        return [parse_path(text)] if text.startswith("@") else []
-    paths = []
-    if content in (Content.TEMPLATE, Content.RECIPIENTS):
-        paths += [Path((name,)) for name in sorted(templates.parse(text).names)]
-    if content is Content.RECIPIENTS:
-        # What a template will print is not known yet. The tokens before and after the templated ones are.
-        before, tag, rest = text.partition("{{")
-        if tag:
-            text = ",".join(re.split("[,;]", before)[:-1] + re.split("[,;]", rest.rpartition("}}")[2])[1:])
-        paths += [token.path for token in recipients.parse(text) if token.path]
-    return paths

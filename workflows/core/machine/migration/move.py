@@ -9,7 +9,7 @@ from workflows.core.errors import Refused
 from workflows.core.events import EventType
 from workflows.core.graph import Edge, Graph
 from workflows.core.i18n import gettext as _
-from workflows.core.machine import lifecycle, values, visits
+from workflows.core.machine import holds, lifecycle, values, visits
 from workflows.core.machine.migration import carrying, contexts
 from workflows.core.machine.migration.carrying import Passage
 from workflows.core.machine.migration.past import Past, renames
@@ -80,6 +80,8 @@ def migrate(turn: Turn, command: Migrate) -> None:
     turn.queue.extend(heads)
     for passage in passages:
         carrying.carry(turn, passage)
+    # The new version may judge the record otherwise. The next job or call will see.
+    holds.lift(turn)
 
 
 def _plan(turn: Turn, old: Graph, past: Past, mapping: dict[str, str]) -> tuple[list[Passage], list[Token]]:
@@ -129,6 +131,9 @@ class _Forks:
             fork, edges = names.get(branch.node, branch.node), old.nodes[branch.node].edges
             self.known[fork] = {names.get(edge.target, edge.target): edge for edge in edges}
             self.taken[fork, names.get(edges[branch.edge].target, edges[branch.edge].target)] = branch
+        # Steps may have moved between branches, so each new one counts as having had the strongest effect of any.
+        noted = [branch.effect for branch in turn.state.branches.values() if branch.effect]
+        self.effect = max(noted, key=lambda effect: effect.lasting, default=None)
         turn.state.branches = {}
 
     def _branch(self, place: Place) -> Branch:
@@ -138,6 +143,7 @@ class _Forks:
         number = self.turn.next_number()
         self.scopes[place] = (*self.scopes[place[:-1]], number)
         branch = self.turn.state.branches[number] = Branch(self.passes[fork], fork, index, self.scopes[place])
+        branch.effect = self.effect
         return branch
 
     def open_(self, passages: Collection[Passage]) -> list[Token]:

@@ -6,6 +6,7 @@ from typing import Any
 from workflows.core.actions import SET_VARIABLES
 from workflows.core.expressions import Expression, Unanswerable
 from workflows.core.graph import Edge, Graph, Node, NodeType
+from workflows.core.machine.visits import rivals
 from workflows.core.walks import reach
 
 # The branches that a node lies in, outermost first: each a Fork and the position of one of its transitions.
@@ -42,9 +43,16 @@ class Known:
             return None
 
     def takes(self, edge: Edge) -> bool | None:
-        """Whether the values let a request take this transition. At a Decision, no earlier one may apply."""
+        """Whether the values let a request take this transition. No earlier one of its rivals may apply."""
         node, own = self.graph.nodes[edge.source], self.answer(edge.guard)
-        for other in node.edges if node.type is NodeType.DECISION and own is not False else ():
+        among = (
+            node.edges
+            if node.type is NodeType.DECISION
+            else rivals(node, edge)
+            if node.type is not NodeType.FORK
+            else ()
+        )
+        for other in among if own is not False else ():
             if other is edge:
                 break
             if (earlier := self.answer(other.guard)) is not False:

@@ -1,0 +1,165 @@
+"""What is paid is what was approved, and it is paid, or undone, once."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests.support.invoices import invoices  # noqa: F401
+from tests.support.supplier import act
+from tests.support.world import approve, current, events, refused
+from tests.support.xml import approval, chain, element, gate, standard, user
+from workflows import engine
+from workflows.directory import cover
+from workflows.directory.models import Membership
+from workflows.jobs.runner import drain
+from workflows.runtime import inbox, staffing
+
+BINDING = '<Binding Table="invoice" StatusColumn="status" TenantColumn="company_id" Fields="total"/>'
+TOTAL = '<Field Name="total" Type="Decimal" Required="true" Min="0"/>'
+GATE, FILE = approval("gate", user("manager")), standard("file", "Role", "Finance")
+PAY = act("pay", "Order", "pay {{total}}")
+
+
+@pytest.fixture
+def rows(office, invoices):  # noqa: F811
+    invoices.objects.create(id=7, company_id=office.company.pk, total=900)
+    return invoices.objects
+
+
+def approved(office, *steps, binding=BINDING):
+    source = chain(GATE, *steps, fields=TOTAL, start=binding)
+    run = office.start(source.replace('Label="Approve"', 'Label="Approve" FlowStatus="Approved"'), entity_id=7)
+    return approve(run, "gate", office.manager)
+
+
+def codes(run):
+    return [incident.code for incident in current(run).incidents]
+
+
+@pytest.mark.parametrize(
+    "binding", [BINDING, '<Binding Model="shop.Invoice" StatusField="status" Shared="true" Fields="total"/>']
+)
+def test_a_record_that_changes_before_the_first_try_goes_round_again_unpaid(office, rows, supplier, binding):
+    run = approved(office, PAY, binding=binding)
+    rows.update(total=90000)
+    drain()
+    assert (supplier.calls, current(run).nodes, current(run).flow_status) == ([], ["gate"], "")
+    assert rows.get().status == "Draft"
+    approve(run, "gate", office.manager)
+    drain()
+    assert (len(supplier.calls), current(run).status, rows.get().status) == (1, "Completed", "Approved")
+
+
+def test_a_change_between_two_tries_holds_the_step_until_the_record_is_restored(office, rows, supplier, wait):
+    supplier.errors = [engine.Passing("down")]
+    run = approved(office, PAY)
+    drain()
+    rows.update(total=90000)
+    wait(hours=1)
+    staffing.check()
+    wait(hours=1)
+    assert (len(supplier.calls), codes(run), current(run).context) == (1, ["record_changed"], {"total": 900})
+    rows.update(total=900)
+    staffing.check()
+    drain()
+    assert (current(run).status, len(supplier.calls), len(set(supplier.calls))) == ("Completed", 2, 1)
+
+
+def test_a_change_while_the_step_runs_does_not_repeat_it(office, rows, supplier):
+    supplier.meanwhile = lambda: rows.update(total=90000)
+    run = approved(office, PAY)
+    drain()
+    assert (current(run).nodes, codes(run)) == (["pay"], ["record_changed"])
+    rows.update(total=900)
+    engine.resume(run.id, user=office.admin)
+    drain()
+    assert (current(run).status, len(supplier.calls)) == ("Completed", 1)
+
+
+def test_after_a_payment_only_resume_sends_a_changed_record_round_again(office, rows, supplier):
+    run = approved(office, PAY, FILE)
+    drain()
+    rows.update(total=90000)
+    for _ in range(2):
+        with refused("stale"):
+            engine.transition(run.id, "Done", user=office.finance)
+    (raised,) = events(run, "incident_raised")
+    assert raised.data["changes"] == {"total": {"old": 900, "new": 90000}}
+    assert "“pay”" in raised.data["message"]
+    run = engine.resume(run.id, user=office.admin)
+    assert (run.nodes, run.incidents, run.context, rows.get().status) == (["gate"], [], {"total": 90000}, "Draft")
+
+
+def test_resuming_a_failure_does_not_pass_for_knowing_of_a_change(office, rows, supplier):
+    supplier.errors = [engine.Permanent("no answer")]
+    run = approved(office, PAY)
+    drain()
+    rows.update(total=90000)
+    engine.resume(run.id, user=office.admin)
+    drain()
+    assert (len(supplier.calls), current(run).nodes, codes(run)) == (1, ["pay"], ["record_changed"])
+
+
+@pytest.mark.parametrize("spoil", [{"total": -1}, {"company_id": None}])
+def test_a_record_that_is_invalid_or_gone_is_an_incident(office, rows, spoil):
+    run = approved(office, FILE)
+    rows.update(**spoil)
+    with refused("stale"):
+        engine.transition(run.id, "Done", user=office.finance)
+    assert codes(run) == ["record_unusable"]
+    with refused("stale"):
+        engine.resume(run.id, user=office.admin)
+    rows.update(total=900, company_id=office.company.pk)
+    assert engine.transition(run.id, "Done", user=office.finance).status == "Completed"
+
+
+@pytest.mark.parametrize("type", ["Order", "Tell", "Book"])
+def test_a_hosts_action_rules_out_starting_again(office, supplier, type):
+    source = chain(GATE, act("pay", type), FILE)
+    run = approve(office.start(source), "gate", office.manager)
+    with refused("conflict"):
+        engine.update(run.id, {"title": "Desk"}, user=office.admin)
+    drain()
+    office.publish(source + "\n<!-- 2 -->")
+    with refused("conflict") as caught:
+        engine.migrate(run.id, mapping={"file": "start"}, user=office.admin)
+    assert "“pay”" in caught.value.detail
+
+
+def test_a_trigger_tests_the_record_and_not_the_sender(office, rows):
+    office.publish(chain(GATE, fields=TOTAL, start=BINDING + '<Trigger Event="Saved" When="@total > 1000"/>'))
+
+    def emit(total):
+        return engine.emit("Saved", data={"total": total}, entity_id=7, company=office.company, user=engine.SYSTEM)
+
+    assert emit(5000) == []
+    rows.update(total=90000)
+    assert [run.context for run in emit(5)] == [{"total": 90000}]
+
+
+def test_a_stand_in_is_told_that_their_own_limit_falls_short(office):
+    Membership.objects.filter(user=office.manager).update(approval_limit=100000)
+    run = office.start(gate(element("Approver", Type="Manager", UpTo="@total")), {"total": 90000})
+    intern, today = office.hire("intern"), timezone.now().date()
+    days = {"starts_on": today - timedelta(1), "ends_on": today + timedelta(1)}
+    cover.arrange(company=office.company, user=office.manager, stand_in=intern, by=office.manager, **days)
+    assert "approval limit" in inbox.over_limit(inbox.tasks(intern).get(), intern)
+    Membership.objects.filter(user=intern).update(approval_limit=90000)
+    assert approve(run, "gate", intern).status == "Completed"
+
+
+def test_a_step_that_finishes_after_the_cancel_sets_no_second_worker_undoing(office, supplier):
+    run = office.start(chain(act("a", "Order", undo="undo a"), act("b", "Order", undo="undo b"), standard("wait")))
+    meanwhile = {"b": lambda: engine.cancel(run.id, user=office.alice), "undo b": drain}
+    supplier.meanwhile = lambda: meanwhile.pop(supplier.texts[-1], list)()
+    drain()
+    assert supplier.texts == ["a", "b", "undo b", "undo a"]
+
+
+def test_a_step_that_finishes_after_the_undoing_is_undone_too(office, supplier):
+    run = office.start(chain(act("a", "Order", undo="undo a"), act("b", "Order", undo="undo b"), standard("wait")))
+    meanwhile = {"b": lambda: (engine.cancel(run.id, user=office.alice), drain())}
+    supplier.meanwhile = lambda: meanwhile.pop(supplier.texts[-1], list)()
+    drain()
+    assert supplier.texts == ["a", "b", "undo a", "undo b"]
