@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 FRONTEND = designer/frontend
 
-.PHONY: run test lint format designer messages bench chaos constraints
+.PHONY: run test lint lint-python lint-designer format designer messages bench chaos constraints
 
 run: $(VENV)/.run
 	$(BIN)/signoff serve --demo $(ARGS)
@@ -13,12 +13,16 @@ test: $(VENV)/.dev $(if $(shell command -v npm),$(FRONTEND)/node_modules/.packag
 	$(BIN)/pytest -n 2 $(ARGS)
 	$(BIN)/pytest -n 2 --database=postgresql $(ARGS)
 
-lint: $(VENV)/.dev $(FRONTEND)/node_modules/.package-lock.json
+lint: lint-python lint-designer
+
+lint-python: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+lint-designer: $(FRONTEND)/node_modules/.package-lock.json
 	npm --prefix $(FRONTEND) run --silent check
 
 format: $(VENV)/.dev
