@@ -32,7 +32,7 @@ function Groups({ groups }: Pick<Report, "groups">) {
           <p>{gettext("Before: %(steps)s", { steps: before.join(" → ") })}</p>
           <p>{gettext("Now: %(steps)s", { steps: after.join(" → ") })}</p>
           {detail && <p>{detail}</p>}
-          <a href={`${server.urls.designer}?instance=${instance}`} target="_blank">
+          <a href={server.urls.designer + "?instance=" + instance} target="_blank">
             {gettext("Open this request")}
           </a>
         </div>

@@ -203,7 +203,7 @@ function Session({ active, finding, onLeave }: { active: boolean; finding?: Find
             </p>
             {run.open.map((step) => (
               <Waiting
-                key={`${run.acts.length} ${step.node}`}
+                key={[run.acts.length, step.node].join()}
                 {...{ run, step }}
                 onAct={act}
                 onResult={(value) => change({ at: run.at, results: { ...script.results, [step.node]: value } })}

@@ -8,7 +8,7 @@ import { answerOf, peopleAt, type Happening, type Run } from "./run";
 
 const MOST_LINES = 200;
 
-function tell({ type, node, actor, label, decision, message, error }: Happening, title: (key: string) => string) {
+function tell({ type, node, actor, label, decision, error }: Happening, title: (key: string) => string) {
   const values = { step: title(node), who: actor ?? "", label: label ?? "" };
   switch (type) {
     case "started":
@@ -33,9 +33,8 @@ function tell({ type, node, actor, label, decision, message, error }: Happening,
       return gettext("%(step)s is overdue.", values);
     case "escalated":
       return gettext("%(step)s is escalated.", values);
-    case "incident_raised":
     case "failed":
-      return message ?? error;
+      return error;
     default:
       return undefined;
   }
@@ -60,7 +59,9 @@ export function Story({ run }: { run: Run }) {
     ),
   }));
   const lines = [...asked, ...happened].filter(({ line }) => line).sort((a, b) => a.position - b.position);
-  const { steps = [], stops = [], end } = (run.open.length ? run.route : null) ?? {};
+  const { steps = [], stops: all = [], end } = (run.open.length ? run.route : null) ?? {};
+  // An open step tells of its own problems.
+  const stops = all.filter(({ message }) => !run.open.some(({ problems }) => problems.includes(message)));
   const later = steps.filter((step) => !step.current);
   return (
     <>

@@ -102,12 +102,12 @@ function Rows({
   return (
     <>
       {rows.map((row, at) => (
-        <div key={`${at} of ${rows.length}`} className="sd-list-row">
+        <div key={[at, rows.length].join()} className="sd-list-row">
           <ValuesForm
             fields={children(field, "Field")}
             values={row}
             errors={errors}
-            within={`${within}.${at + 1}.`}
+            within={[within, at + 1, ""].join(".")}
             onChange={(changed) => onChange(rows.with(at, changed))}
           />
           <Button

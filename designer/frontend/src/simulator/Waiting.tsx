@@ -79,9 +79,7 @@ export function Waiting({ run, step, onAct, onResult }: Props) {
             .join(" · ")}
         </small>
       </p>
-      {step.problems.map((problem) => (
-        <Problem key={problem}>{problem}</Problem>
-      ))}
+      {step.needs_result ? <p>{step.problems.join(" ")}</p> : <Problem>{step.problems.join(" ")}</Problem>}
       {step.actors.map(({ user, name, choices }) => (
         <div key={user} className="sd-stack" role="group" aria-label={gettext("As %(name)s", { name })}>
           <small>{gettext("As %(name)s", { name })}</small>

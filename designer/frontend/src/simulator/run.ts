@@ -79,7 +79,6 @@ export interface Happening {
   readonly to?: string;
   readonly label?: string;
   readonly decision?: string;
-  readonly message?: string;
   readonly error?: string;
 }
 
