@@ -43,7 +43,7 @@ def _sources(user: Any, standing: Standing) -> list[tuple[str, Q]]:
     earlier = _pending().filter(
         instance=OuterRef("instance"), visit=OuterRef("visit"), role=OuterRef("role"), user=None, pk__lt=OuterRef("pk")
     )
-    queues = [Q(user=None, role=role) & _free(holder) & ~Exists(earlier) for role in standing.roles]
+    queues = [Q(user=None, role=role) & _free(holder) & Q(~Exists(earlier)) for role in standing.roles]
     if standing.covering:
         return [(COVER, source & _free(user)) for source in (named, *queues)]
     up = TaskAccess.objects.filter(Q(role="", user=holder) | Q(role__in=standing.roles), may_act=True)
