@@ -30,6 +30,13 @@ def _one_of(name: str, default: str, *others: str) -> str:
     return value
 
 
+def _number(name: str, default: int, allowed: range) -> int:
+    text = _text(name, str(default))
+    if not (text.isdecimal() and len(text) < 10 and int(text) in allowed):
+        raise ImproperlyConfigured(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}: not {text!r}")
+    return int(text)
+
+
 def _url(name: str, *schemes: str) -> str:
     url = _text(name)
     try:
@@ -170,11 +177,9 @@ SIGNOFF_OIDC = _oidc()
 SIGNOFF_ASSISTANT_URL = _url("SIGNOFF_ASSISTANT_URL", "https", "http")
 SIGNOFF_ASSISTANT_MODEL = _text("SIGNOFF_ASSISTANT_MODEL")
 SIGNOFF_ASSISTANT_KEY = _text("SIGNOFF_ASSISTANT_KEY")
+SIGNOFF_ASSISTANT_SECONDS = _number("SIGNOFF_ASSISTANT_SECONDS", 120, range(1, 3601))
 
-_link_hours = _text("SIGNOFF_SIGNED_LINK_HOURS", "0")
-if _link_hours not in map(str, range(721)):
-    raise ImproperlyConfigured(f"SIGNOFF_SIGNED_LINK_HOURS must be a whole number from 0 to 720: not {_link_hours!r}")
-SIGNOFF_SIGNED_LINK_HOURS = int(_link_hours)
+SIGNOFF_SIGNED_LINK_HOURS = _number("SIGNOFF_SIGNED_LINK_HOURS", 0, range(721))
 
 LANGUAGES = [("en", "English"), ("nl", "Dutch")]
 LANGUAGE_CODE = _one_of("LANGUAGE_CODE", *dict(LANGUAGES))

@@ -19,7 +19,7 @@ from workflows.core.errors import Refused
 from workflows.core.graph import Field
 from workflows.core.state import Status, TaskStatus
 from workflows.definitions.access import Right, may
-from workflows.runtime import display, execution, ids, progress, timeline, visibility
+from workflows.runtime import display, execution, ids, inbox, progress, timeline, visibility
 from workflows.runtime.models import Instance, Task
 from workflows.runtime.snapshots import Snapshot
 
@@ -153,6 +153,8 @@ class Sheet:
         }.get(TaskStatus(task.status), "")
         name = timeline.names([task.user_id]).get(str(task.user_id), task.username)
         standing = words.format(holder=name or task.role or _("nobody"))
+        if task.status == TaskStatus.PENDING:
+            standing = f"{standing} {inbox.over_limit(task, self.user)}".strip()
         if not words:
             standing = " ".join([_("This task is done."), *(f"{line.text}." for line in lines if line.fills == number)])
         return {"standing": standing, "elsewhere": self._waiting and reverse("signoff:task", args=[self._waiting])}

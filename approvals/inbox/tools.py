@@ -32,7 +32,11 @@ KINDS = {
     "release": Kind(_lazy("Release to the role"), _lazy("Anyone in the role can take it again."), "people"),
     "reassign": Kind(_lazy("Reassign"), _lazy("Somebody else takes this task over."), "user", _PERSON),
     "add": Kind(_lazy("Add an approver"), _lazy("The step will wait for this person too."), "plus", _PERSON),
-    "resume": Kind(_lazy("Resume"), _lazy("Tries the step at which it stands again."), "next"),
+    "resume": Kind(
+        _lazy("Resume"),
+        _lazy("Tries its step again. After a changed record it goes round again, and repeats steps."),
+        "next",
+    ),
     "retry": Kind(_lazy("Retry from the start"), _lazy("Starts a new request with the same values."), "again"),
     "cancel": Kind(
         _lazy("Cancel the request"), _lazy("Its tasks leave every inbox. This cannot be undone."), "cross", ("reason",)

@@ -24,11 +24,11 @@ class Faults:
             "empty Redis": partial(self._amid_calls, self._empty_redis),
         }
 
-    def plan(self, count):
-        """Every kind once, in a random order, before any comes again."""
-        names = []
+    def plan(self, count, only):
+        """Every kind, or each of `only`, once in a random order before any comes again."""
+        names, kinds = [], list(only or self.kinds)
         while len(names) < count:
-            names += self.chance.sample(list(self.kinds), len(self.kinds))
+            names += self.chance.sample(kinds, len(kinds))
         return names[:count]
 
     def wait(self, what, condition):

@@ -13,7 +13,7 @@ SMALLEST_SHARE = 4
 
 
 @contextmanager
-def chaos(folder, database, *, instances, faults, seed, patience=120, tell=lambda text: None):
+def chaos(folder, database, *, instances, faults, seed, only=(), patience=120, tell=lambda text: None):
     """Gives the evidence for the checker, and the deployment, which is still up. `patience` is in seconds."""
     with ExitStack() as stack:
         mail, bank = stack.enter_context(receivers.mail_server()), stack.enter_context(receivers.bank_server())
@@ -25,7 +25,7 @@ def chaos(folder, database, *, instances, faults, seed, patience=120, tell=lambd
         trouble = Faults(site, clients, mail, bank, random.Random(seed))
         struck, stalls = [], []
         try:
-            for number, name in enumerate(trouble.plan(faults), 1):
+            for number, name in enumerate(trouble.plan(faults, only), 1):
                 trouble.kinds[name](instances * number // faults - len(clients.payments))
                 struck.append(name)
                 tell(f"{number}: {name} ({len(clients.record)} calls, {len(bank.received)} webhooks)")

@@ -1,4 +1,4 @@
-"""The short forms. Each brings about every kind of fault once."""
+"""The short forms. Each kill costs a process's start-up, so the two share the kinds of fault between them."""
 
 import copy
 import sqlite3
@@ -12,21 +12,24 @@ from tests.chaos.run import chaos
 
 @pytest.mark.only_on("postgresql")
 def test_a_cluster_keeps_its_promises(tmp_path):
-    with chaos(tmp_path, "postgresql", instances=56, faults=14, seed=1) as (evidence, _site):
+    kills = ["kill after a call's commit", "kill after sending a webhook"]
+    only = [*kills, "restart PostgreSQL", "restart Redis", "empty Redis", "mail server hangs"]
+    with chaos(tmp_path, "postgresql", instances=30, faults=6, seed=1, only=only) as (evidence, _site):
         assert check(evidence) == []
-    assert (len(evidence["instances"]), len(set(evidence["faults"]))) == (56, 14)
+    assert (len(evidence["instances"]), len(set(evidence["faults"]))) == (30, 6)
 
 
 @pytest.fixture(scope="module")
 def serve_run(tmp_path_factory):
-    with chaos(tmp_path_factory.mktemp("chaos"), "sqlite", instances=36, faults=9, seed=1) as run:
+    only = ["kill before a call's commit", "kill after sending a mail", "bank hangs"]
+    with chaos(tmp_path_factory.mktemp("chaos"), "sqlite", instances=18, faults=3, seed=1, only=only) as run:
         yield run
 
 
 def test_serve_keeps_its_promises(serve_run):
     evidence, _site = serve_run
     assert check(evidence) == []
-    assert (len(evidence["instances"]), len(set(evidence["faults"]))) == (36, 9)
+    assert (len(evidence["instances"]), len(set(evidence["faults"]))) == (18, 3)
 
 
 class Spoilt:

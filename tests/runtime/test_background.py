@@ -166,3 +166,10 @@ def test_a_message_on_the_way_to_an_end_still_knows_the_assignee(office, supplie
     engine.transition(run.id, "Done", user=office.finance)
     drain()
     assert told == ["Finance"]
+
+
+def test_a_payment_that_needed_no_approval_is_not_repeated_by_a_correction(office, supplier):
+    run = office.start(xml.chain(act("pay", "Order"), xml.standard("file")), {"amount": 9})
+    drain()
+    with refused("conflict", "already acted"):
+        engine.update(run.id, {"amount": 8}, user=office.admin)

@@ -240,7 +240,7 @@ def test_an_unchanged_definition_replays_every_random_run_as_it_went(crew, suppl
         Cover.objects.create(
             company=crew.company, user=absent, stand_in=crew.dee, starts_on=start, ends_on=start + timedelta(days=9999)
         )
-    for seed in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 10))):
+    for seed in range(int(os.environ.get("SIGNOFF_TEST_SEEDS", 20))):
         rng = random.Random(seed)
         with transaction.atomic():
             record = invoices.objects.create(total=rng.randint(0, 9)) if seed % 2 else None

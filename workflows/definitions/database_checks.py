@@ -10,7 +10,7 @@ from workflows.core import actions, recipients, sql
 from workflows.core.actions import Content
 from workflows.core.graph import Graph, Node, Recipient
 from workflows.core.language.findings import Place, Report
-from workflows.core.language.payloads import texts
+from workflows.core.machine.sources import texts
 from workflows.definitions import business_tables
 from workflows.definitions.grants import roles_in
 from workflows.directory import access, references

@@ -101,7 +101,7 @@ def companies_with(user: Any, *names: str) -> QuerySet[Company]:
     if user.is_superuser or not user.is_active:
         return companies(user)
     wanted = permissions(*names)
-    personal = get_user_model()._meta.get_field("user_permissions")
+    personal: Any = get_user_model()._meta.get_field("user_permissions")
     own = personal.remote_field.through.objects.filter(**{personal.m2m_field_name(): user.pk})
     return companies(user).filter(
         Exists(own.filter(permission__in=wanted))

@@ -63,7 +63,7 @@ def issue(
 
 @cache
 def _columns() -> dict[str, tuple[Any, list[str]]]:
-    models = {"": Token, "user__": get_user_model(), "company__": Company}
+    models: dict[str, Any] = {"": Token, "user__": get_user_model(), "company__": Company}
     return {path: (model, [field.attname for field in model._meta.concrete_fields]) for path, model in models.items()}
 
 
@@ -79,10 +79,10 @@ def authenticate(secret: str) -> Token | None:
     if not (rows := _by_digest.fetch([_digest(secret)])):
         return None
     values = iter(rows[0])
-    token: Token
-    token, user, company = (
+    found, user, company = (
         model.from_db(DEFAULT_DB_ALIAS, names, list(islice(values, len(names)))) for model, names in _columns().values()
     )
+    token: Token = found
     token.user, token.company = user, company if company.pk else None
     if not token.is_live or not user.is_active:
         return None

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from workflows import conf
 from workflows.core import actions, audience, recipients, templates
 from workflows.core.actions import ActionType, Mode, Payload
+from workflows.core.graph import Recipient
 from workflows.core.state import Audience, Origin
 from workflows.core.templates import Escape
 from workflows.core.world import People
@@ -41,7 +42,8 @@ class ActionCall:
 
     def audience(self, tokens: str) -> tuple[Audience, list[str]]:
         """Whom a list of recipient tokens means, and the tokens that, once rendered, were not tokens at all."""
-        found, bad = [], []
+        found: list[Recipient] = []
+        bad = []
         for token in self.render(tokens, Escape.ADDRESS).replace(";", ",").split(","):
             try:
                 found += recipients.parse(token)

@@ -27,7 +27,7 @@ _listeners: list[Callable[[Sequence[Announcement]], None]] = []
 
 
 def listener(function: Listener) -> Listener:
-    """Its database writes happen once, in the job's transaction. For anything else it queues a job or uses on_commit."""
+    """Its database writes happen once, in the job's transaction. For all else it queues a job or uses on_commit."""
     _listeners.append(function)
     return function
 

@@ -60,7 +60,7 @@ def data(label: str, value: Any) -> dict[str, Any]:
     if value is not None and not isinstance(value, Mapping):
         detail = _("{name} must be an object.").format(name=label)
         raise Refused("invalid", detail, errors={label: detail})
-    return fields.plain(dict(value), conf.limits()) if value else {}  # type: ignore[no-any-return]
+    return fields.plain(dict(value), conf.limits()) if value else {}
 
 
 def decision(value: Any) -> str:

@@ -56,7 +56,7 @@ def prepare(
     initiator: Any = None,
     **facts: Any,
 ) -> Launch:
-    """`initiator` is a user or a reference to one; the default is the caller. `facts` are further parts of the Origin."""
+    """`initiator` is a user or a reference to one, by default the caller. `facts` are further parts of the Origin."""
     graph = graph_of(place.version_id, place.version_hash)
     kind = arguments.name("entity_type", entity_type)
     if not kind or kind.casefold() == graph.entity_type.casefold():
@@ -93,7 +93,7 @@ def _keep(item: Launch, user: Any, refusal: Refused) -> FailedStart:
         definition_id=item.place.definition_id,
         entity_type=origin.entity_type,
         entity_id=origin.entity_id,
-        initiator_id=origin.initiator and origin.initiator.id,
+        initiator_id=origin.initiator.id if origin.initiator else None,
         submitted_by=user,
         trigger=origin.trigger,
         context=jsontext.dumps(item.command.context),

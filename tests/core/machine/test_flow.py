@@ -40,7 +40,7 @@ def test_old_votes_do_not_count_in_a_new_round(start):
 
 def test_who_may_take_which_transition(purchase):
     for name, label in [("alice", "Send back"), ("manager", "Recall"), ("a", "Send back"), ("admin", "Recall")]:
-        with pytest.raises(Exception, match="not yours|Only the initiator|somebody else"):
+        with pytest.raises(Exception, match=r"not yours|Only the initiator|somebody else"):
             purchase.take(name, label, comment="x")
     assert [option.edge.name for option in machine.options(purchase.turn("manager"))] == [
         "Approve",

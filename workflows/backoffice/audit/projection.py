@@ -29,6 +29,7 @@ _INSERT = Shape(f"{_PLAIN.one} ON CONFLICT DO NOTHING", f"{_PLAIN.many} ON CONFL
 _CONSEQUENCES = {
     EventType.MOVED, EventType.TASK_OPENED, EventType.SCHEDULED, EventType.WITHDRAWN, EventType.GATE_SKIPPED,
     EventType.ACTION_QUEUED, EventType.ACTION_DONE, EventType.COMPLETED, EventType.CARRIED_OVER,
+    EventType.ACTION_BEGUN, EventType.COMPENSATION_ENDED,
 }  # fmt: skip
 _OWNED: dict[str, tuple[Any, tuple[str, ...]]] = {
     "membership": (Membership, ("user",)),

@@ -112,7 +112,9 @@ class RecordedWorld:
         return node in self.results and bool(action and action.save_as)
 
     def read_record(self, binding: Binding) -> Mapping[str, Any] | None:
-        if self._reads and (read := self._reads.pop(0)) is not None:
+        if self._reads:
+            if (read := self._reads.pop(0)) is None:
+                return None
             self.record = {**self.record, **read}
         return {name: self.record.get(name) for name in binding.fields}
 

@@ -36,7 +36,11 @@ def _note(state: State, effect: Effect, scope: Scope) -> None:
 
 def note_action(turn: Turn, node: Node, scope: Scope) -> bool:
     """For an action that has run or may have. Tells whether it counts."""
-    if effect := of_action(node) if turn.state.approved else None:
+    effect = of_action(node)
+    if effect and not turn.state.approved:
+        # A small amount may go straight to its payment. If a gate opens after all, the step only prepared for it.
+        effect = Effect(effect.title, lasting=False) if effect.lasting else None
+    if effect:
         _note(turn.state, effect, scope)
     return effect is not None
 

@@ -64,7 +64,7 @@ def _standing(user: Any, company: Any) -> dict[str, Any]:
     }
 
 
-def _with_standing(rows: QuerySet[Any], user: Any) -> QuerySet[Any]:
+def _with_standing(rows: QuerySet[Any], user: Any) -> Any:
     nobody = {"member": Value(False), "role_names": Value("")}
     return rows.annotate(**_standing(user, OuterRef("company")) if user else nobody)
 
@@ -127,7 +127,7 @@ def _named(at: Any, size: int, key_count: int) -> Any:
 
 def find(database: Database, company_id: int, texts: Sequence[str]) -> dict[str, Person]:
     field = user_field()
-    names = {}
+    names: dict[Any, str] = {}
     for chunk in _chunks(texts):
         keys = padded([database.value(field, key) for key in map(references.key, chunk) if key is not None])
         rows = _named(database, [company_id, *chunk, *keys], len(chunk), len(keys))
