@@ -22,3 +22,11 @@ def django_db_modify_db_settings(request):
 @pytest.fixture
 def wait_until():
     return programs.wait_until
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Tests log half surrogate pairs on purpose, which xdist cannot pass between its processes."""
+    report = yield
+    report.sections = [(title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections]
+    return report

@@ -34,7 +34,7 @@ KINDS = {
     "add": Kind(_lazy("Add an approver"), _lazy("The step will wait for this person too."), "plus", _PERSON),
     "resume": Kind(
         _lazy("Resume"),
-        _lazy("Tries its step again. After a changed record it goes round again, and repeats steps."),
+        _lazy("Tries its step again or, after a changed record, repeats the whole round."),
         "next",
     ),
     "retry": Kind(_lazy("Retry from the start"), _lazy("Starts a new request with the same values."), "again"),
