@@ -173,3 +173,9 @@ def test_a_payment_that_needed_no_approval_is_not_repeated_by_a_correction(offic
     drain()
     with refused("conflict", "already acted"):
         engine.update(run.id, {"amount": 8}, user=office.admin)
+
+
+def test_a_batch_of_delays_takes_any_offset(office):
+    office.publish(xml.chain(xml.node("pause", "Delay", Until="@at")))
+    runs = engine.start_many("Flow", [{"context": {"at": "2999-01-01T00:00:00+22:00"}}] * 8, user=office.alice)
+    assert [run.nodes for run in runs] == [["pause"]] * 8

@@ -46,14 +46,14 @@ def read(language, kind, text):
 )
 def test_a_number_is_read_as_meant_or_questioned(language, text, meant):
     if meant is None:
-        with pytest.raises(ValueError, match=r"Write 1500(000)? or 1(.5|500)\."):
+        with pytest.raises(ValueError, match=r"(Write|Schrijf) 1500(000)? o[rf] 1(.5|500)\."):
             read(language, "Decimal", text)
     else:
         assert read(language, "Decimal", text) == Decimal(meant)
 
 
 def test_the_spellings_offered_for_an_ambiguous_number_are_not_ambiguous():
-    with pytest.raises(ValueError, match=r"Write 1125 or 1,1250\."):
+    with pytest.raises(ValueError, match=r"Schrijf 1125 of 1,1250\."):
         read("nl", "Decimal", "1,125")
 
 

@@ -1,7 +1,7 @@
 """Moves an instance along its transitions until every path waits or has ended."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, time
+from datetime import UTC, datetime, time
 from typing import Any
 
 from workflows.core import actions, fields, templates
@@ -187,7 +187,8 @@ def _wake_time(turn: Turn, node: Node, delay: Delay) -> datetime:
     for duration in (delay.duration, delay.offset):
         if duration:
             moment = timers.later(turn, moment, duration, delay.calendar)
-    return moment
+    # PostgreSQL reads no offset of 16 hours or more.
+    return moment.astimezone(UTC)
 
 
 def _action(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
