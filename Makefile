@@ -9,9 +9,10 @@ run: $(VENV)/.run
 	$(BIN)/signoff serve --demo $(ARGS)
 
 # Without npm, the tests that need axe-core are skipped.
-test: $(VENV)/.dev $(if $(shell command -v npm),$(FRONTEND)/node_modules/.package-lock.json)
-	$(BIN)/pytest -n 2 $(ARGS)
-	$(BIN)/pytest -n 2 --database=postgresql $(ARGS)
+test: test-sqlite test-postgresql
+
+test-%: $(VENV)/.dev $(if $(shell command -v npm),$(FRONTEND)/node_modules/.package-lock.json)
+	$(BIN)/pytest -n 2 --dist worksteal --database=$* $(ARGS)
 
 lint: lint-python lint-designer
 

@@ -116,7 +116,7 @@ def test_a_value_that_changes_while_the_decision_is_on_its_way_makes_it_stale(tr
     locking = threading.Event()
 
     def watch(execute, sql, *rest):
-        if "FOR UPDATE" in sql or sql.startswith("BEGIN"):
+        if "FOR NO KEY UPDATE" in sql or sql.startswith("BEGIN"):
             locking.set()
         return execute(sql, *rest)
 
