@@ -1,10 +1,39 @@
 """Importing a large lookup table, finding rows in it, and starting a workflow that does."""
 
 import itertools
+import json
 import time
+from typing import Any
 
 from benchmarks import harness
 from tests.support import xml
+
+
+def invoice(office: Any, table: Any, codes: list[str]) -> None:
+    """examples/invoice.xml, on a bound row that has a line for each code."""
+    from django.db import connection
+
+    from workflows import engine
+
+    table.name = "Cost centres"
+    table.save()
+    lines = json.dumps([{"what": "Parts and labour", "centre": code, "amount": 12.5} for code in codes])
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "CREATE TABLE invoice (id int UNIQUE, company_id int, status text, code text, total numeric, lines json)"
+        )
+        rows = [(key, office.company.pk, 12.5 * len(codes), lines) for key in range(31)]
+        cursor.executemany("INSERT INTO invoice VALUES (%s, %s, 'New', 'INV', %s, %s)", rows)
+    name, clerk, keys = (
+        office.publish(xml.example("invoice.xml")).name,
+        office.hire("clerk", "Payables"),
+        itertools.count(),
+    )
+
+    def start() -> None:
+        assert engine.start(name, entity_id=next(keys), user=clerk).nodes == ["owners"]
+
+    harness.report(f"start of a bound invoice of {len(codes):,} lines", harness.times(start, 30))
 
 
 def main() -> None:
@@ -51,6 +80,7 @@ def main() -> None:
 
         harness.report("start, looking up one value", harness.times(lambda: start(next(each)), 100))
         harness.report(f"start, looking up {len(spread):,} values", harness.times(lambda: start(spread), 30))
+        invoice(office, table, spread)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from notifications.models import Kind, Notification
 from workflows.api import live
 from workflows.core.actions import APP_NOTIFICATION
 from workflows.directory import access
+from workflows.prepared import Query, Someone, user_field
 from workflows.runtime.actions import ActionCall, register
 
 # Counting stops here, and the bell shows 99+.
@@ -21,11 +22,23 @@ TEXT_LENGTH = 2000
 
 def listed(user: Any) -> QuerySet[Notification]:
     """Somebody who has left a company no longer reads what it told them."""
-    return Notification.objects.filter(user=user, in_bell=True, company__in=access.companies(user))
+    return Notification.objects.filter(user=user.pk, in_bell=True, company__in=access.companies(user))
 
 
 def unread(notifications: QuerySet[Notification]) -> int:
     return notifications.filter(read_at=None)[:MOST_COUNTED].count()
+
+
+@Query
+def _unread(at: Any, superuser: bool) -> Any:
+    return (
+        listed(Someone(at(0, user_field()), superuser)).filter(read_at=None).order_by().values_list("pk")[:MOST_COUNTED]
+    )
+
+
+def count(user: Any) -> int:
+    """`unread(listed(user))`, quick enough for every page."""
+    return len(_unread.fetch([user.pk], user.is_superuser))
 
 
 def mark_read(user: Any, notifications: QuerySet[Notification]) -> None:

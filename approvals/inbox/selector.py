@@ -155,7 +155,7 @@ class Inbox:
         rule = self._narrowing()
         rows = Task.objects.select_related("instance", "company")
         if self.part == DONE:
-            rows = rows.filter(rule, filled_by=self.user, company__in=access.companies(self.user))
+            rows = rows.filter(rule, filled_by=self.user, company__slug__in=access.company_slugs(self.user))
             rows = rows if self.company is None else rows.filter(company=self.company)
         else:
             chosen = {n: source for n, (part, source) in enumerate(self._parts) if self.part in ("", part)}

@@ -54,4 +54,4 @@ def live_companies(user: Any) -> str:
     """The slugs of the companies whose live events a page subscribes to. None in a host without live events."""
     if not getattr(settings, "CHANNEL_LAYERS", None):
         return ""
-    return ",".join(access.companies(user).values_list("slug", flat=True))
+    return ",".join(access.company_slugs(user))

@@ -11,4 +11,4 @@ register = template.Library()
 def notification_bell(context: template.Context) -> dict[str, Any]:
     """A link to the notifications with the number of unread ones, kept up to date by live events."""
     user = getattr(context.get("request"), "user", None)
-    return {"unread": bell.unread(bell.listed(user))} if user and user.is_authenticated else {"unread": None}
+    return {"unread": bell.count(user)} if user and user.is_authenticated else {"unread": None}

@@ -12,6 +12,7 @@ from django.contrib.auth.models import Group, Permission
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workflows.directory.models import Company, Membership
+from workflows.prepared import Query, Someone, user_field
 
 
 def inner(reference: Any) -> Any:
@@ -85,6 +86,16 @@ def companies(user: Any) -> QuerySet[Company]:
     if user.is_superuser:
         return Company.objects.all()
     return Company.objects.filter(belongs(user.pk, OuterRef("pk")))
+
+
+@Query
+def _slugs(at: Any, superuser: bool) -> Any:
+    return companies(Someone(at(0, user_field()), superuser)).order_by("pk").values_list("slug")
+
+
+def company_slugs(user: Any) -> list[str]:
+    """Those of `companies`, far quicker."""
+    return [slug for (slug,) in _slugs.fetch([user.pk], user.is_superuser)] if user.is_active else []
 
 
 def permissions(*names: str) -> QuerySet[Permission]:

@@ -157,7 +157,8 @@ def summary(graph: Graph, values: Mapping[str, Any], most: int = 3, names: Mappi
     def short(field: Field, value: Any) -> str:
         words = text(field if graph.fields else None, value, names)
         # A number is never cut short.
-        return Truncator(" ".join(words[:400].split())).chars(80) if isinstance(value, str) else words
+        line = " ".join(words[:400].split()) if isinstance(value, str) else words
+        return Truncator(line).chars(80) if isinstance(value, str) and len(line) > 80 else line
 
     filled = [pair for pair in labelled(graph, values) if pair[0].type in _TELLING and pair[1] not in (None, "", [])]
     title = next((pair for pair in filled if pair[0].type is FieldType.TEXT and pair[0].at_start), None)

@@ -32,7 +32,8 @@ def _free(user: Any) -> Q:
 
 
 def _pending() -> QuerySet[Task]:
-    return Task.objects.filter(closed_at=None, status=TaskStatus.PENDING)
+    """Statuses are told by exclusion here. The planner would take them for rare among open tasks, and plan badly."""
+    return Task.objects.filter(closed_at=None).exclude(status=TaskStatus.WAITING)
 
 
 def _sources(user: Any, standing: Standing) -> list[tuple[str, Q]]:
@@ -54,7 +55,7 @@ def _sources(user: Any, standing: Standing) -> list[tuple[str, Q]]:
 @lru_cache(maxsize=1024)
 def _built(user: Any, standing: Standing) -> list[tuple[str, QuerySet[Task]]]:
     """Building these takes longer than running them. They hold no rows, and a change of roles is another key."""
-    pending = _pending().filter(standing.tasks(), instance__status=Status.ACTIVE)
+    pending = _pending().filter(standing.tasks()).exclude(instance__status=Status.FAILED)
     return [(part, pending.filter(source)) for part, source in _sources(user, standing)]
 
 
