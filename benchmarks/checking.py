@@ -1,4 +1,4 @@
-"""How long the full publish check takes, by the size of the workflow: python benchmarks/checking.py [NODES…]
+"""How long the full publish check takes, by the size of the workflow: python -m benchmarks.checking [NODES…]
 
 Each block of ten nodes has a Decision with a threshold of its own, a Fork with two gates, a conditional approver, a
 step with an edit, and a way back to the start. There are three policies and a scenario.

@@ -7,9 +7,9 @@ import threading
 import time
 from typing import Any
 
-import harness
 from playwright.sync_api import sync_playwright
 
+from benchmarks import harness
 from tests.support import xml
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"

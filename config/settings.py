@@ -209,7 +209,7 @@ if _redis_url:
 else:
     _layer = {"BACKEND": "channels.layers.InMemoryChannelLayer"}
     # The in-memory broker is polled, so this is how late a job may start.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.02}
 CHANNEL_LAYERS = {"default": _layer}
 
 CELERY_BROKER_URL = _redis_url or "memory://localhost"
