@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
+from django.utils import translation
 
 from tests.support import xml
 from tests.support.world import approve, current, events, holders, refused
@@ -314,3 +315,12 @@ def test_rows_change_only_through_the_engine(office):
         for change in (row.save, row.delete):
             with pytest.raises(TypeError):
                 change()
+
+
+@pytest.mark.parametrize(("site", "actor", "text"), [("en", "nl", "5 March"), ("nl", "en", "5 maart")])
+def test_a_date_is_written_in_the_sites_language_whoever_acts(office, settings, site, actor, text):
+    settings.LANGUAGE_CODE = site
+    payload = """<Payload><Set Name="day" Value="{{formatDate '2028-03-05' 'D MMMM'}}"/></Payload>"""
+    with translation.override(actor):
+        run = office.start(xml.chain(xml.node("note", "Action", payload, ActionType="SetVariables")))
+    assert run.context["day"] == text

@@ -8,7 +8,7 @@ from django.utils import timezone
 from tests.support.invoices import invoices  # noqa: F401
 from tests.support.supplier import act
 from tests.support.world import approve, current, events, refused
-from tests.support.xml import approval, chain, element, gate, standard, user
+from tests.support.xml import approval, chain, element, gate, node, standard, user
 from workflows import engine
 from workflows.directory import cover
 from workflows.directory.models import Membership
@@ -16,6 +16,7 @@ from workflows.jobs.runner import drain
 from workflows.runtime import inbox, staffing
 
 BINDING = '<Binding Table="invoice" StatusColumn="status" TenantColumn="company_id" Fields="total"/>'
+CANCELLING = BINDING.replace("/>", ' CancelStatus="Void"/>')
 TOTAL = '<Field Name="total" Type="Decimal" Required="true" Min="0"/>'
 GATE, FILE = approval("gate", user("manager")), standard("file", "Role", "Finance")
 PAY = act("pay", "Order", "pay {{total}}")
@@ -51,9 +52,10 @@ def test_a_record_that_changes_before_the_first_try_goes_round_again_unpaid(offi
     assert (len(supplier.calls), current(run).status, rows.get().status) == (1, "Completed", "Approved")
 
 
-def test_a_change_between_two_tries_holds_the_step_until_the_record_is_restored(office, rows, supplier, wait):
+@pytest.mark.parametrize("type", ["Order", "Tell"])
+def test_a_change_between_two_tries_holds_the_step_until_the_record_is_restored(office, rows, supplier, wait, type):
     supplier.errors = [engine.Passing("down")]
-    run = approved(office, PAY)
+    run = approved(office, act("pay", type))
     drain()
     rows.update(total=90000)
     wait(hours=1)
@@ -64,6 +66,66 @@ def test_a_change_between_two_tries_holds_the_step_until_the_record_is_restored(
     staffing.check()
     drain()
     assert (current(run).status, len(supplier.calls), len(set(supplier.calls))) == ("Completed", 2, 1)
+
+
+def test_a_hosts_queued_action_does_not_act_on_a_record_that_has_changed(office, rows, supplier):
+    run = approved(office, act("pay", "Tell", "pay {{total}}"))
+    rows.update(total=90000)
+    drain()
+    assert (supplier.calls, current(run).nodes, rows.get().status) == ([], ["gate"], "Draft")
+    approve(run, "gate", office.manager)
+    drain()
+    assert (supplier.texts, current(run).status) == (["pay 90000"], "Completed")
+
+
+def test_a_hosts_queued_action_that_gives_up_fails_a_request_with_bound_fields(office, rows, supplier):
+    supplier.errors = [engine.Permanent("no answer")]
+    run = approved(office, act("pay", "Tell"))
+    drain()
+    assert current(run).status == "Failed"
+    engine.resume(run.id, user=office.admin)
+    drain()
+    assert (current(run).status, len(supplier.calls), len(set(supplier.calls))) == ("Completed", 2, 1)
+
+
+def test_a_message_does_not_hold_up_a_request_with_bound_fields(office, rows):
+    payload = "<Payload><To>Initiator</To><Message>Approved</Message></Payload>"
+    assert approved(office, node("tell", "Action", payload, ActionType="AppNotification")).status == "Completed"
+
+
+@pytest.mark.parametrize(
+    ("binding", "status"),
+    [(BINDING, "Approved"), (CANCELLING, "Void"), (CANCELLING.replace('Fields="total"', ""), "Void")],
+)
+def test_a_cancel_writes_the_status_that_the_binding_names(office, rows, binding, status):
+    source = chain(GATE, FILE, fields=TOTAL, start=binding)
+    source = source.replace('Label="Approve"', 'Label="Approve" FlowStatus="Approved"')
+    run = approve(office.start(source, {"total": 900}, entity_id=7), "gate", office.manager)
+    engine.cancel(run.id, user=office.alice)
+    assert rows.get().status == status
+
+
+def test_a_cancel_does_not_hide_that_the_record_was_paid(office, rows, supplier):
+    run = approved(office, PAY, FILE, binding=CANCELLING)
+    drain()
+    engine.cancel(run.id, user=office.alice)
+    assert rows.get().status == "Approved"
+
+
+def test_cancelling_a_failed_request_leaves_the_record_to_the_one_after_it(office, rows, supplier):
+    supplier.errors = [engine.Permanent("no answer")]
+    source = chain(act("ask", "Order"), GATE, fields=TOTAL, start=CANCELLING)
+    failed = office.start(source, entity_id=7)
+    drain()
+    engine.cancel(failed.id, user=office.admin)
+    assert rows.get().status == "Draft"
+
+
+def test_a_request_whose_record_is_gone_can_be_cancelled(office, rows):
+    run = approved(office, FILE, binding=CANCELLING)
+    rows.all().delete()
+    assert engine.cancel(run.id, user=office.alice).status == "Cancelled"
+    assert [event.data["status"] for event in events(run, "record_missing")] == ["Void"]
 
 
 def test_a_change_while_the_step_runs_does_not_repeat_it(office, rows, supplier):

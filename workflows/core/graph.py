@@ -201,6 +201,7 @@ class Binding:
     model: str = ""
     primary_key: str = "id"
     status: str = ""
+    cancel_status: str = ""
     tenant: str = ""
     shared: bool = False
     fields: tuple[str, ...] = ()

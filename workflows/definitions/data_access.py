@@ -55,6 +55,7 @@ def _spell(binding: Binding) -> str:
         "Model": binding.model,
         "PrimaryKey": binding.primary_key,
         f"Status{part}": binding.status,
+        "CancelStatus": binding.cancel_status,
         f"Tenant{part}": binding.tenant,
         "Shared": "true" if binding.shared else "",
         "Fields": ", ".join(binding.fields),

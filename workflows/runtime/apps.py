@@ -1,7 +1,8 @@
 from importlib import import_module
 
 from django.apps import AppConfig
-from django.utils.translation import gettext
+from django.conf import settings
+from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
 
 from workflows.core import i18n
@@ -17,6 +18,6 @@ class RuntimeConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        i18n.use(gettext)
+        i18n.use(gettext, lambda: override(settings.LANGUAGE_CODE))
         for module in _REGISTERING:
             import_module(f"{self.name}.{module}")

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from workflows import conf
 from workflows.audit.journal import Head
 from workflows.core import jsontext, machine
-from workflows.core.commands import Act, Command, Migrate, Recheck, Report, Resume, Start, Update
+from workflows.core.commands import Act, Cancel, Command, Migrate, Recheck, Report, Resume, Start, Update
 from workflows.core.errors import Refused
 from workflows.core.machine import Turn
 from workflows.core.state import Origin, Person, State
@@ -29,7 +29,7 @@ from workflows.runtime.store.reads import Place, Row
 Result = Snapshot | Refused
 
 # The commands that may read or write a bound record.
-_MOVING = (Act, Update, Resume, Report, Migrate, Recheck)
+_MOVING = (Act, Update, Cancel, Resume, Report, Migrate, Recheck)
 
 
 class Order(NamedTuple):

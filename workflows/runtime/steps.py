@@ -98,10 +98,15 @@ def perform(action: Action, call: ActionCall, report: Callable[..., None], done:
         raise
 
 
+def _is_queued(job: Run) -> bool:
+    """The step of an awaited action is its visit. A queued one has none, and goes by its job's number."""
+    return bool(job.payload["step"] == ids.split(job.id)[1])
+
+
 def _run_action(job: Run) -> None:
     instance_id, number = ids.split(job.id)
     instance = Instance.objects.get(pk=instance_id)
-    queued = job.payload["step"] == number
+    queued = _is_queued(job)
     visit = next((visit for visit in instance.current.visits if visit.job == number), None)
     # A step that the flow has left behind is done as the version that queued it says.
     node = (instance.graph if visit else graph_of(*job.payload["version"])).nodes[job.payload["node"]]
@@ -122,8 +127,10 @@ def _run_action(job: Run) -> None:
         proceed(job)
 
 
-def _queued_action_died(job: Run, error: str) -> bool:
-    """The flow has moved on long ago, so it cannot fail. The job stays, to be retried from the admin."""
+def _action_died(job: Run, error: str) -> bool:
+    if not _is_queued(job):
+        return _give_up(job, error)
+    # The flow has moved on long ago, so it cannot fail. The job stays, to be retried from the admin.
     tell(job, event=EventType.ACTION_FAILED, error=describe(error))
     return False
 
@@ -131,5 +138,4 @@ def _queued_action_died(job: Run, error: str) -> bool:
 def serve(action_type: ActionType, lane: str, tries: int) -> None:
     kind = f"signoff.action.{action_type.name.casefold()}"
     registry.handlers.pop(kind, None)
-    on_dead = _give_up if action_type.mode is Mode.AWAITED else _queued_action_died
-    handler(kind, lane=lane, tries=tries, on_dead=on_dead)(_run_action)
+    handler(kind, lane=lane, tries=tries, on_dead=_action_died)(_run_action)

@@ -21,10 +21,5 @@ def number_order(call: engine.ActionCall) -> str:
 @receiver(signals.ended, sender=PurchaseOrder)
 def close_order(run: engine.Snapshot, event: engine.AuditEvent, **kwargs: Any) -> None:
     """Runs in the worker, after commit."""
-    order = PurchaseOrder.objects.filter(pk=run.entity_id)
-    if event.type == "cancelled":
-        # Cancelling takes no transition, so the binding has written nothing. The order may have been sent again since.
-        if not engine.find(run.entity_type, run.entity_id, user=engine.SYSTEM, workflow=run.workflow):
-            order.filter(status="Submitted").update(status="Draft")
-    else:
-        order.update(closed_at=event.at)
+    if event.type == "completed":
+        PurchaseOrder.objects.filter(pk=run.entity_id).update(closed_at=event.at)

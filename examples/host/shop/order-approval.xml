@@ -5,7 +5,7 @@
   </Fields>
   <Nodes>
     <Node Key="start" Type="Start" StartableBy="Everyone">
-      <Binding Model="shop.PurchaseOrder" StatusField="status" Fields="supplier, total"/>
+      <Binding Model="shop.PurchaseOrder" StatusField="status" CancelStatus="Draft" Fields="supplier, total"/>
     </Node>
     <Node Key="review" Type="Approval" Label="Review">
       <ApprovalConfig>

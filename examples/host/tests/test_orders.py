@@ -61,7 +61,6 @@ def test_a_director_may_step_in_after_two_days(office, order, signoff_clock):
 
 def test_a_cancelled_order_is_a_draft_again(office, order):
     engine.cancel(send(order, office.alice).id, user=office.alice)
-    run_jobs()
     order.refresh_from_db()
     assert order.status == "Draft"
 

@@ -111,6 +111,7 @@ MISTAKES = {
         ('Fields="total"', 'Fields="account"', "only start fields"),
         ('Fields="total"', 'Fields="totl"', 'Did you mean "total"?'),
         ('Fields="total"', 'Shared="true"', "no tenant"),
+        ('StatusColumn="state"', 'CancelStatus="Void"', "CancelStatus needs"),
         ("0 9 * * 1", "every Monday", "Cron="),
         ("UPDATE ledger", "UPDATE auth_user", "off limits"),
         ("due + @total", "due + @totl", 'Did you mean "total"?'),

@@ -19,6 +19,7 @@ from workflows.core.analysis.votes import fewest_votes
 from workflows.core.graph import Edge, Node, NodeType
 from workflows.core.machine import moves as manual_moves
 from workflows.core.machine import visits
+from workflows.core.machine.effects import mode_of
 from workflows.core.walks import depth_first
 
 # The built-ins that differ from call to call, and those that any transition may set.
@@ -127,7 +128,7 @@ class Moves:
         for move in self._leaving[node.key]:
             yield from self._cross(move, self.regions.scope[node.key], place.through)
         # A restart matters only for what it keeps: later fields and results.
-        if (self.model.later or self.model.keys & self.graph.saved_keys) and (_waits(node) or place.through):
+        if (self.model.later or self.model.keys & self.graph.saved_keys) and (self._waits(node) or place.through):
             effects = (*self._meanwhile(self.regions.beside(self.regions.scope[node.key])),)
             effects += (Change(self.model.starting, Cause.EDIT),)
             yield Move(node, How.RESTART, effects, target=self.start, by_administrator=True)
@@ -179,7 +180,7 @@ class Moves:
 
     def _ways_out(self, node: Node) -> Iterator[Move]:
         scope = self.regions.scope[node.key]
-        waiting = self._meanwhile(self.regions.beside(scope)) if _waits(node) else ()
+        waiting = self._meanwhile(self.regions.beside(scope)) if self._waits(node) else ()
         if node.type is NodeType.DECISION:
             for edge, values in self.first_match(node.edges):
                 yield Move(node, How.AUTOMATIC, (values,), edge)
@@ -251,10 +252,11 @@ class Moves:
                         effects = (opens, *waited, empty, values)
                         yield Move(node, How.SKIP, effects, edge, changed=voted, by_administrator=True)
 
-
-def _waits(node: Node) -> bool:
-    """Whether a request can rest here, if only with an incident."""
-    if node.action:
-        kind = actions.find(node.action.type)
-        return kind is None or (kind.mode is not Mode.QUEUED and kind.name != actions.SET_VARIABLES.name)
-    return node.type in (NodeType.STANDARD, NodeType.APPROVAL, NodeType.DELAY)
+    def _waits(self, node: Node) -> bool:
+        """Whether a request can rest here, if only with an incident."""
+        if node.action:
+            kind = actions.find(node.action.type)
+            return kind is None or (
+                mode_of(kind, self.graph) is not Mode.QUEUED and kind.name != actions.SET_VARIABLES.name
+            )
+        return node.type in (NodeType.STANDARD, NodeType.APPROVAL, NodeType.DELAY)

@@ -77,6 +77,7 @@ def binding(bound: Binding | None) -> str:
     parts = [
         _("{table} by {key}").format(table=bound.table or bound.model, key=bound.primary_key),
         bound.status and _("status in {column}").format(column=bound.status),
+        bound.cancel_status and _("“{status}” when cancelled").format(status=bound.cancel_status),
         bound.tenant and _("company in {column}").format(column=bound.tenant),
         _("shared by all companies") if bound.shared else "",
         _("values from {columns}").format(columns=", ".join(bound.fields)) if bound.fields else "",

@@ -239,6 +239,7 @@ def _binding(item: Item) -> Binding:
         model=item.text("Model"),
         primary_key=item.get("PrimaryKey", "id"),
         status=item.text("StatusColumn") or item.text("StatusField"),
+        cancel_status=item.text("CancelStatus"),
         tenant=item.text("TenantColumn") or item.text("TenantField"),
         shared=item.get("Shared", False),
         fields=item.get("Fields", ()),

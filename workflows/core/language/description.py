@@ -167,6 +167,7 @@ _ELEMENTS = (
             Attribute("Model", Kind.NAME, "Its Django model, as app_label.Model, in place of Table."),
             Attribute("StatusField", Kind.NAME, "The model's field that takes the status."),
             Attribute("TenantField", Kind.NAME, "The model's field that holds the company's id."),
+            Attribute("CancelStatus", Kind.NAME, "The status that the record gets when its request is cancelled."),
             Attribute("Shared", Kind.BOOLEAN, "The records belong to no one company."),
             Attribute("Fields", Kind.NAMES, "The start fields that are read from the record."),
         ),

@@ -2,7 +2,7 @@
 
 from workflows.core import actions, sql
 from workflows.core.errors import Refused
-from workflows.core.graph import Edge, Node
+from workflows.core.graph import Edge, Graph, Node
 from workflows.core.i18n import gettext as _
 from workflows.core.machine.turn import Turn
 from workflows.core.state import Branch, Effect, Scope, State
@@ -10,6 +10,12 @@ from workflows.core.state import Branch, Effect, Scope, State
 _HARMLESS = {
     kind.name for kind in (actions.LOOKUP, actions.SET_VARIABLES, actions.APP_NOTIFICATION, actions.SEND_EMAIL)
 }
+
+
+def mode_of(kind: actions.ActionType, graph: Graph) -> actions.Mode:
+    """With bound fields a host's queued action is awaited. A request that had ended could not hold it back."""
+    guarded = graph.binding and graph.binding.fields and kind.name not in _HARMLESS
+    return actions.Mode.AWAITED if guarded and kind.mode is actions.Mode.QUEUED else kind.mode
 
 
 def _writes(text: str) -> bool:

@@ -70,18 +70,21 @@ def _cross(turn: Turn, token: Token) -> None:
         scope = scope[: -edge.exits]
         for number in _siblings(turn, fork):
             visits.withdraw(turn, number)
-    binding = turn.graph.binding
-    status = edge.entity_status or edge.flow_status
-    if binding and binding.status and status:
-        if turn.world.write_record(binding, status, None):
-            state.status_written = True
-        else:
-            turn.emit(EventType.RECORD_MISSING, edge.source, level="warning", status=status)
+    write_status(turn, edge.entity_status or edge.flow_status, edge.source)
     if edge.sql:
         turn.world.run_sql(edge.sql, turn.variables)
     effects.note_edge(turn, edge, scope)
     node = turn.graph.nodes[edge.target]
     _ENTER[node.type](turn, node, scope, () if edge.target == edge.source else carried)
+
+
+def write_status(turn: Turn, status: str, node: str = "") -> None:
+    binding = turn.graph.binding
+    if binding and binding.status and status:
+        if turn.world.write_record(binding, status, None):
+            turn.state.status_written = True
+        else:
+            turn.emit(EventType.RECORD_MISSING, node, level="warning", status=status)
 
 
 def _siblings(turn: Turn, fork: int) -> list[int]:
@@ -200,7 +203,7 @@ def _action(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
             raise Blocked(_("The action type '{name}' is not installed.").format(name=node.action.type))
         if kind.mode is Mode.INLINE:
             _perform(turn, node, node.action, scope)
-        elif kind.mode is Mode.QUEUED:
+        elif effects.mode_of(kind, turn.graph) is Mode.QUEUED:
             turn.emit(EventType.ACTION_QUEUED, node.key, step=turn.schedule(JobKind.ACTION, node.key))
         else:
             visit = visits.open_(turn, node, scope)

@@ -127,6 +127,9 @@ def cancel(turn: Turn, command: Cancel) -> None:
     if turn.state.status is not Status.FAILED or turn.state.retried_as:
         visits.require_active(turn)
     turn.comment = command.reason
+    # A Failed request has left its record free for another, and a record that has been acted on must go on showing it.
+    if turn.graph.binding and turn.state.status is Status.ACTIVE and not turn.state.effect:
+        flow.write_status(turn, turn.graph.binding.cancel_status)
     visits.withdraw(turn)
     turn.become(Status.CANCELLED)
     turn.emit(EventType.CANCELLED, content={"comment": command.reason})

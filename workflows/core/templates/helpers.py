@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import reduce
 from typing import Any
 
-from workflows.core import expressions
+from workflows.core import expressions, i18n
 from workflows.core.i18n import gettext as _
 from workflows.core.templates.data import LISTS, MAX_DIGITS, as_json, as_text, column, exact, member
 from workflows.core.templates.tree import TemplateError
@@ -108,16 +108,20 @@ def _format_date(value: Any, pattern: Any = "D MMM YYYY") -> str:
         return ""
     given = _moment(value)
     moment = given if isinstance(given, datetime) else datetime.combine(given, datetime.min.time())
-    months = _("January February March April May June July August September October November December")
-    short_months = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec")
+    with i18n.site_language():
+        months = _("January February March April May June July August September October November December")
+        short_months = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec")
+        days = _("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+        short_days = _("Mon Tue Wed Thu Fri Sat Sun")
+        half = _("AM") if moment.hour < 12 else _("PM")
     parts = {
         "YYYY": f"{moment.year:04}",
         "YY": f"{moment.year % 100:02}",
         "MMMM": months.split()[moment.month - 1],
         "MMM": short_months.split()[moment.month - 1],
-        "dddd": _("Monday Tuesday Wednesday Thursday Friday Saturday Sunday").split()[moment.weekday()],
-        "ddd": _("Mon Tue Wed Thu Fri Sat Sun").split()[moment.weekday()],
-        "A": _("AM") if moment.hour < 12 else _("PM"),
+        "dddd": days.split()[moment.weekday()],
+        "ddd": short_days.split()[moment.weekday()],
+        "A": half,
         "Z": f"{moment:%z}",
         "T": "T",
     }

@@ -106,6 +106,8 @@ def _binding(item: Item, report: Report) -> None:
         _only_with(item, ("StatusField", "TenantField"), "Model", report)
     if not item.given.keys() & {"StatusColumn", "StatusField", "Fields"}:
         report.error(item.place, _("This binding does nothing. Give it a StatusColumn, a StatusField or Fields."))
+    elif "CancelStatus" in item.given and not item.given.keys() & {"StatusColumn", "StatusField"}:
+        report.error(item.place, _("CancelStatus needs a StatusColumn or a StatusField."))
     if item.get("Shared") and item.given.keys() & {"TenantColumn", "TenantField"}:
         report.error(item.place, _("Shared records have no tenant. Remove either Shared or the tenant."))
 

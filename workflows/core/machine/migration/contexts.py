@@ -29,7 +29,7 @@ def _record(turn: Turn, old: Graph) -> dict[str, Any]:
         before
         and binding
         and turn.state.origin.entity_id
-        and not same(before, binding, "status", "tenant", "shared", "fields")
+        and not same(before, binding, "status", "cancel_status", "tenant", "shared", "fields")
     ):
         raise Refused(
             "conflict", _("The new version is bound to another table, where its entity id means another record.")
