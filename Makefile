@@ -8,11 +8,12 @@ FRONTEND = designer/frontend
 run: $(VENV)/.run
 	$(BIN)/signoff serve --demo $(ARGS)
 
-# Without npm, the tests that need axe-core are skipped.
+# Without npm, the tests that need axe-core are skipped. Bytecode is kept even where the environment says not to:
+# tests start many processes, and each would compile all of Signoff anew.
 test: test-sqlite test-postgresql
 
 test-%: $(VENV)/.dev $(if $(shell command -v npm),$(FRONTEND)/node_modules/.package-lock.json)
-	$(BIN)/pytest -n 2 --dist worksteal --database=$* $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal --database=$* $(ARGS)
 
 lint: lint-python lint-designer
 

@@ -1,6 +1,5 @@
 """Settings of the stand-alone product, from the environment. docs/configuration.md lists the variables."""
 
-import os
 from contextlib import suppress
 from datetime import timedelta
 from importlib.util import find_spec
@@ -13,54 +12,22 @@ from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from config.address import settings_for
-from config.secret import kept_secret
+from config.environment import data_folder, number, one_of, text, url
 from signoff import settings as shared
+from workflows.kept import kept_secret
 
 env = environ.Env()
 
-
-def _text(name: str, default: str = "") -> str:
-    """An empty variable counts as not set."""
-    return os.environ.get(name, "").strip() or default
-
-
-def _one_of(name: str, default: str, *others: str) -> str:
-    if (value := _text(name, default).lower()) not in (default, *others):
-        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}: not {value!r}")
-    return value
-
-
-def _number(name: str, default: int, allowed: range) -> int:
-    text = _text(name, str(default))
-    if not (text.isdecimal() and len(text) < 10 and int(text) in allowed):
-        raise ImproperlyConfigured(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}: not {text!r}")
-    return int(text)
-
-
-def _url(name: str, *schemes: str) -> str:
-    url = _text(name)
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in schemes and parts.port != 0
-    except ValueError:
-        valid = False
-    if url and not valid:
-        # The value may hold a password, so it is not repeated.
-        starts = ", ".join(f"{scheme}://" for scheme in schemes)
-        raise ImproperlyConfigured(f"{name} must be a URL that starts with one of {starts} (percent-encode a password)")
-    return url
-
-
 ASSETS = shared.ASSETS
 
-SIGNOFF_DATA_DIR = Path(_text("SIGNOFF_DATA_DIR", "signoff-data")).expanduser().resolve()
+SIGNOFF_DATA_DIR = data_folder()
 try:
     SIGNOFF_DATA_DIR.mkdir(parents=True, exist_ok=True, mode=0o700)
-    SECRET_KEY = _text("SECRET_KEY") or kept_secret(SIGNOFF_DATA_DIR / "secret-key")
+    SECRET_KEY = text("SECRET_KEY") or kept_secret(SIGNOFF_DATA_DIR / "secret-key")
 except OSError as error:
     raise ImproperlyConfigured(f"SIGNOFF_DATA_DIR must be a folder that Signoff can write to: {error}") from None
-SECRET_KEY_FALLBACKS = _text("SECRET_KEY_FALLBACKS").split()
-SIGNOFF_AUDIT_KEY_FILE = _text("SIGNOFF_AUDIT_KEY_FILE")
+SECRET_KEY_FALLBACKS = text("SECRET_KEY_FALLBACKS").split()
+SIGNOFF_AUDIT_KEY_FILE = text("SIGNOFF_AUDIT_KEY_FILE")
 MEDIA_ROOT = SIGNOFF_DATA_DIR / "uploads"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
@@ -68,9 +35,9 @@ FILE_UPLOAD_HANDLERS = ["workflows.attachments.uploads.CappedHandler", *global_s
 DATA_UPLOAD_MAX_NUMBER_FIELDS = shared.FORM_FIELDS
 
 DEBUG = False
-_address = settings_for(_text("SIGNOFF_URL", "http://127.0.0.1:8000"))
+_address = settings_for(text("SIGNOFF_URL", "http://127.0.0.1:8000"))
 globals().update(_address)
-SIGNOFF_WEBHOOK_ALLOWED_HOSTS = _text("SIGNOFF_WEBHOOK_ALLOWED_HOSTS").lower().replace(",", " ").split()
+SIGNOFF_WEBHOOK_ALLOWED_HOSTS = text("SIGNOFF_WEBHOOK_ALLOWED_HOSTS").lower().replace(",", " ").split()
 
 INSTALLED_APPS = ["config.server", *shared.APPS, "axes", "django_celery_beat"]
 
@@ -111,9 +78,9 @@ TEMPLATES = [
 ]
 
 
-def _database(url: str) -> dict[str, Any]:
+def _database(address: str) -> dict[str, Any]:
     own = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(SIGNOFF_DATA_DIR / "signoff.sqlite3")}
-    database: dict[str, Any] = env.db_url_config(url) if url else own
+    database: dict[str, Any] = env.db_url_config(address) if address else own
     if "sqlite" not in database["ENGINE"]:
         return {**database, "OPTIONS": shared.POSTGRESQL_OPTIONS | database.get("OPTIONS", {})}
     if database["NAME"] != ":memory:":
@@ -124,7 +91,7 @@ def _database(url: str) -> dict[str, Any]:
     return {**database, "CONN_MAX_AGE": None, "OPTIONS": shared.SQLITE_OPTIONS | database.get("OPTIONS", {})}
 
 
-DATABASES = {"default": _database(_url("DATABASE_URL", "postgres", "postgresql", "sqlite"))}
+DATABASES = {"default": _database(url("DATABASE_URL", "postgres", "postgresql", "sqlite"))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTHENTICATION_BACKENDS = [
@@ -159,49 +126,49 @@ AXES_ENABLE_ADMIN = False
 
 
 def _oidc() -> dict[str, Any]:
-    if not (issuer := _url("SIGNOFF_OIDC_ISSUER", "https", "http")):
+    if not (issuer := url("SIGNOFF_OIDC_ISSUER", "https", "http")):
         return {}
     if urlsplit(issuer).scheme == "http" and urlsplit(issuer).hostname not in ("localhost", "127.0.0.1", "::1"):
         raise ImproperlyConfigured("SIGNOFF_OIDC_ISSUER must start with https://, unless it is on this machine")
-    if not _text("SIGNOFF_OIDC_CLIENT_ID"):
+    if not text("SIGNOFF_OIDC_CLIENT_ID"):
         raise ImproperlyConfigured("SIGNOFF_OIDC_CLIENT_ID must be set along with SIGNOFF_OIDC_ISSUER")
     if not find_spec("authlib"):
         raise ImproperlyConfigured("SIGNOFF_OIDC_ISSUER needs an extra: pip install 'signoff[oidc]'")
     names = ("client_id", "client_secret", "name", "new_accounts_in")
-    trusted = _one_of("SIGNOFF_OIDC_TRUST_EMAIL", "false", "true") == "true"
-    return {"issuer": issuer, "trust_email": trusted} | {name: _text(f"SIGNOFF_OIDC_{name.upper()}") for name in names}
+    trusted = one_of("SIGNOFF_OIDC_TRUST_EMAIL", "false", "true") == "true"
+    return {"issuer": issuer, "trust_email": trusted} | {name: text(f"SIGNOFF_OIDC_{name.upper()}") for name in names}
 
 
 SIGNOFF_OIDC = _oidc()
 
-SIGNOFF_ASSISTANT_URL = _url("SIGNOFF_ASSISTANT_URL", "https", "http")
-SIGNOFF_ASSISTANT_MODEL = _text("SIGNOFF_ASSISTANT_MODEL")
-SIGNOFF_ASSISTANT_KEY = _text("SIGNOFF_ASSISTANT_KEY")
-SIGNOFF_ASSISTANT_SECONDS = _number("SIGNOFF_ASSISTANT_SECONDS", 120, range(1, 3601))
+SIGNOFF_ASSISTANT_URL = url("SIGNOFF_ASSISTANT_URL", "https", "http")
+SIGNOFF_ASSISTANT_MODEL = text("SIGNOFF_ASSISTANT_MODEL")
+SIGNOFF_ASSISTANT_KEY = text("SIGNOFF_ASSISTANT_KEY")
+SIGNOFF_ASSISTANT_SECONDS = number("SIGNOFF_ASSISTANT_SECONDS", 120, range(1, 3601))
 
-SIGNOFF_SIGNED_LINK_HOURS = _number("SIGNOFF_SIGNED_LINK_HOURS", 0, range(721))
+SIGNOFF_SIGNED_LINK_HOURS = number("SIGNOFF_SIGNED_LINK_HOURS", 0, range(721))
 
 LANGUAGES = [("en", "English"), ("nl", "Dutch")]
-LANGUAGE_CODE = _one_of("LANGUAGE_CODE", *dict(LANGUAGES))
+LANGUAGE_CODE = one_of("LANGUAGE_CODE", *dict(LANGUAGES))
 
 USE_TZ = True
-TIME_ZONE = _text("TIME_ZONE", "UTC")
+TIME_ZONE = text("TIME_ZONE", "UTC")
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-_email_url = _url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl", "smtps", "consolemail")
+_email_url = url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl", "smtps", "consolemail")
 SIGNOFF_EMAIL_CONFIGURED = bool(_email_url)
 _email = env.email_url_config(_email_url or "dummymail://")
 _usual_port = 465 if _email.get("EMAIL_USE_SSL") else 587 if _email.get("EMAIL_USE_TLS") else 25
 globals().update(_email, EMAIL_PORT=_email["EMAIL_PORT"] or _usual_port)
 EMAIL_TIMEOUT = 30
 _mail_host = _address["ALLOWED_HOSTS"][0]
-DEFAULT_FROM_EMAIL = _text(
+DEFAULT_FROM_EMAIL = text(
     "DEFAULT_FROM_EMAIL", f"Signoff <signoff@{_mail_host if _mail_host[-1].isalpha() else 'localhost'}>"
 )
 
-SIGNOFF_REDIS_URL = _redis_url = _url("REDIS_URL", "redis", "rediss")
+SIGNOFF_REDIS_URL = _redis_url = url("REDIS_URL", "redis", "rediss")
 if _redis_url:
     # The default Redis layer times out when idle.
     _layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [_redis_url]}}
@@ -224,7 +191,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(_redis_url)
 CELERY_BEAT_SCHEDULER = "workflows.jobs.beat:Scheduler"
 CELERY_BEAT_SYNC_EVERY = 1
 
-SIGNOFF_METRICS_TOKEN = _text("SIGNOFF_METRICS_TOKEN")
+SIGNOFF_METRICS_TOKEN = text("SIGNOFF_METRICS_TOKEN")
 if 0 < len(SIGNOFF_METRICS_TOKEN) < 16:
     raise ImproperlyConfigured("SIGNOFF_METRICS_TOKEN must have at least 16 characters")
 
@@ -233,7 +200,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"()": "config.server.logs.Plain"}, "json": {"()": "config.server.logs.Json"}},
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": _one_of("SIGNOFF_LOG_FORMAT", "plain", "json")}
+        "stderr": {"class": "logging.StreamHandler", "formatter": one_of("SIGNOFF_LOG_FORMAT", "plain", "json")}
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
@@ -241,7 +208,7 @@ LOGGING = {
         # A refused request is the caller's news, not the operator's.
         "django.request": {"level": "ERROR"},
         "signoff.requests": {
-            "level": "INFO" if _one_of("SIGNOFF_LOG_REQUESTS", "false", "true") == "true" else "WARNING"
+            "level": "INFO" if one_of("SIGNOFF_LOG_REQUESTS", "false", "true") == "true" else "WARNING"
         },
         # When uvicorn is run by itself, these would print query strings, and so the secrets of signed links.
         "uvicorn.access": {"level": "WARNING"},

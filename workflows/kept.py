@@ -1,6 +1,7 @@
 """Private files, such as the keys that Signoff generates on first use. Settings import this, so it needs no Django."""
 
 import os
+import secrets
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -33,3 +34,7 @@ def kept(path: Path, make: Callable[[], bytes]) -> Path:
     if not path.exists():
         keep(path, make(), replace=False)
     return path
+
+
+def kept_secret(path: Path) -> str:
+    return kept(path, lambda: secrets.token_urlsafe(48).encode()).read_text().strip()

@@ -9,3 +9,4 @@ class ServerConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("config.celery")
+        import_module("config.server.checks")

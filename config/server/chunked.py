@@ -10,6 +10,8 @@ from workflows.jobs.broadcast import Application
 
 def with_content_length(application: Application) -> Application:
     async def collect(scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] != "http":
+            return await application(scope, receive, send)
         headers = [header for header in scope["headers"] if header[0] != b"transfer-encoding"]
         if len(headers) == len(scope["headers"]):
             return await application(scope, receive, send)

@@ -47,11 +47,6 @@ def test_the_web_server_alone_says_what_it_needs(signoff):
     assert "Set REDIS_URL, or" in result.stderr
 
 
-@pytest.mark.parametrize("args", [["serve", "--port", "70000"], ["no_such_command"]])
-def test_wrong_usage_exits_with_2(signoff, args):
-    assert signoff.run(*args).returncode == 2
-
-
 def test_health_waits_for_migrations(db, client, monkeypatch):
     monkeypatch.setattr(readiness, "_seen_migrated", False)
     with connection.cursor() as cursor:

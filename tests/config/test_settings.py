@@ -7,7 +7,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from config.address import settings_for
-from config.secret import kept_secret
+from workflows.kept import kept_secret
 
 
 def read_settings(signoff, **env):

@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError
 from django.db import transaction
 
-from config.secret import kept_secret
 from config.server import demo
 from config.server.demo import history, leave
 from workflows.audit import changes
@@ -16,6 +15,7 @@ from workflows.core.stages import writing
 from workflows.definitions import publishing
 from workflows.directory.models import Calendar, Company
 from workflows.directory.people.importing import import_people
+from workflows.kept import kept_secret
 
 _FILES = Path(demo.__file__).parent
 _LOADED = "demo_loaded"

@@ -1,4 +1,3 @@
-import os
 import shutil
 import zlib
 from argparse import ArgumentParser
@@ -15,12 +14,13 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from config.secret import kept_secret
+from config import environment
 from config.server import backups
 from config.server.backups import Manifest, tables
 from workflows import kept
 from workflows.audit.models import Entry
 from workflows.directory.models import Company
+from workflows.kept import kept_secret
 
 _UNFIT = (DataError, IntegrityError, ValidationError, ValueError)
 
@@ -40,7 +40,7 @@ class Command(BaseCommand):
             raise CommandError(f"{file} is damaged, or is not a backup of Signoff: {error}") from None
         except OSError as error:
             raise CommandError(f"The backup was not restored: {error}") from None
-        if not os.environ.get("SECRET_KEY", "").strip():
+        if not environment.text("SECRET_KEY"):
             # The migrations below may need to read stored secrets.
             settings.SECRET_KEY = kept_secret(settings.SIGNOFF_DATA_DIR / "secret-key")
         if manifest.secret_key not in map(backups.fingerprint, (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)):

@@ -1,4 +1,3 @@
-import os
 import signal
 import socket
 from argparse import ArgumentParser
@@ -8,6 +7,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, call_command
 from django.db import connection
 
+from config import environment
 from config.address import settings_for
 from config.server import listening
 from config.server.background import worker_and_beat
@@ -25,7 +25,7 @@ class Command(BaseCommand):
         # Before anything is written, so that a second `serve` by mistake changes nothing.
         with listening.listen(host, port) as listener:
             address = listening.address_of(listener, host)
-            if not os.environ.get("SIGNOFF_URL"):
+            if not environment.text("SIGNOFF_URL"):
                 for setting, value in settings_for(address).items():
                     setattr(settings, setting, value)
             call_command("migrate", interactive=False, verbosity=0)
