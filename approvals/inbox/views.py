@@ -82,6 +82,10 @@ def _move(sheet: Sheet) -> HttpResponse:
 
     panel = next((panel for panel in sheet.panels if panel.posted), None)
     form = panel and sheet.edits(panel)
+    has_inputs = f"f{posted.get('form')}-shown" in posted
+    if has_inputs and panel is None and any(each.task == str(act["task"]) for each in sheet.panels):
+        # The request has moved to a version with other Edits. Going on would drop what was typed.
+        raise Refused("stale", _("This step's form has changed since you opened it. Fill it in again."))
     if panel and form and form.is_bound:
         if form.rearranged:
             return _show(sheet)

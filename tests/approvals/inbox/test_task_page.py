@@ -237,6 +237,20 @@ def test_edits_have_inline_errors_line_items_and_files(office, visit, settings, 
     assert str(engine.get(run.id, user=office.alice).context["lines"][0]["cost"]) == "6.50"
 
 
+def test_typed_values_are_not_dropped_when_a_new_version_changes_the_form(office, visit):
+    fields = "".join(xml.element("Field", Name=name, Type="Decimal", AtStart="false") for name in ("cap", "fee"))
+    source = xml.gate(xml.user("manager"), fields=fields).replace('"Approve"', '"Approve" Edits="cap"')
+    run = office.start(source)
+    tab = visit(office.manager, "task", run.tasks[0].id)
+    office.publish(source.replace('Edits="cap"', 'Edits="cap, fee"'))
+    engine.migrate(run.id, user=office.admin)
+
+    again = tab.press("Approve", cap="500")
+    assert (again.status, engine.get(run.id, user=office.alice).status) == (409, "Active")
+    again.press("Approve", cap="500")
+    assert engine.get(run.id, user=office.alice).context["cap"] == 500
+
+
 def test_an_activity_opens_the_hosts_page_and_is_not_decided_in_bulk(office, visit, settings):
     settings.ROOT_URLCONF = __name__
     run = office.start(xml.gate(xml.user("manager")).replace('Key="gate"', 'Key="gate" Activity="invoice-review"'))
