@@ -1,5 +1,6 @@
 """Which account a single sign-on provider's claims mean."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,8 @@ from workflows.directory.models import Membership
 from workflows.directory.models.companies import lock_directory
 from workflows.directory.names import storable
 
+logger = logging.getLogger(__name__)
+
 
 def provider() -> dict[str, Any]:
     """Empty while single sign-on is off."""
@@ -35,7 +38,7 @@ def _claim(claims: Mapping[str, Any], name: str) -> str:
 
 @transaction.atomic
 def account(claims: Mapping[str, Any]) -> Any:
-    """By the subject if that is known. The first time, by a verified address that exactly one account has."""
+    """By the subject if that is known. The first time, by a verified address that exactly one active account has."""
     if not (subject := _claim(claims, "sub")):
         raise _refuse(_("The provider did not say who you are."))
     lock_directory()
@@ -69,8 +72,16 @@ def _first_match(claims: Mapping[str, Any]) -> Any:
     if not outbox.is_deliverable(address) or not (verified is True or verified == "true"):
         raise _refuse(_("The provider did not give a verified e-mail address for you."))
     found = passwords.with_address(address)
+    # A leaver's account, which is kept for the record, must not shut out whoever has its address now.
+    found = [user for user in found if user.is_active] or found[:1]
     if len(found) > 1:
-        raise _refuse(_("Several accounts have the e-mail address %s.") % address)
+        # They may be in different companies, so only the operator is told which they are.
+        logger.warning("Single sign-on refused: %r share an address.", sorted(user.get_username() for user in found))
+        message = _(
+            "Several accounts have the e-mail address %s, so it is not known which is yours. "
+            "The others need another address, or must be deactivated."
+        )
+        raise _refuse(message % address)
     if not found and not provider().get("new_accounts_in"):
         raise _refuse(_("No account has the e-mail address %s.") % address)
     return found[0] if found else _new_account(address, claims)

@@ -67,6 +67,20 @@ def test_a_doubtful_match_lets_nobody_in_and_makes_no_account(office, rival, arr
     assert get_user_model().objects.count() == count
 
 
+def test_a_shared_address_is_explained_and_works_once_one_account_is_left(office, rival, arrive, caplog):
+    twin = rival.hire("twin", email="alice@example.com")
+    told = arrive(ALICE)
+    assert "The others need another address, or must be deactivated. Ask an administrator" in told
+    assert "twin" not in told
+    assert "['alice', 'twin'] share an address" in caplog.text
+
+    twin.is_active = False
+    twin.save()
+    assert arrive(ALICE) == "alice"
+    rival.hire("latecomer", email="alice@example.com")
+    assert arrive(ALICE) == "alice"
+
+
 def test_a_token_that_is_not_for_this_sign_in_is_refused(arrive, sso):
     for wrong in ({"aud": "other"}, {"aud": "other", "azp": "signoff"}, {"iss": "other"}, {"nonce": "old"}, {"exp": 1}):
         assert "did not work" in arrive(ALICE | wrong)
