@@ -14,8 +14,10 @@ from babel import dates, numbers
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from workflows import conf
 from workflows.core import jsontext
 from workflows.core.expressions import to_moment
+from workflows.core.fields.normalising import too_deep
 from workflows.core.graph import Field, FieldType
 from workflows.directory import spellings
 from workflows.runtime import display
@@ -24,6 +26,10 @@ NUMBERS = (FieldType.INTEGER, FieldType.DECIMAL)
 
 _TIME = re.compile(r"(.*?)[\s,t]+(\d\d?)(?:[:.](\d\d)(?::(\d\d))?|(?=\s*[ap]))\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _NUMERIC = re.compile(r"-?(?!0\d)\d[\d.,]*", re.ASCII)
+
+
+class _NotJson(ValueError):
+    """Unlike JSON that is over a limit, this may be meant as text."""
 
 
 def show(field: Field, value: Any) -> str:
@@ -62,7 +68,7 @@ def guess(text: str) -> Any:
     if _NUMERIC.fullmatch(text) and spellings.numbers(text):
         return _number(text)
     if text.startswith(("{", "[")):
-        with suppress(ValueError):
+        with suppress(_NotJson):
             return _json(text)
     return {"true": True, "false": False, "": None}.get(text.lower(), text)
 
@@ -139,5 +145,7 @@ def _date_time(text: str) -> str:
 def _json(text: str) -> Any:
     try:
         return jsontext.loads(text)
-    except (msgspec.DecodeError, RecursionError, ArithmeticError, UnicodeError) as error:
-        raise ValueError(_("This is not valid JSON: %(cause)s") % {"cause": error}) from None
+    except RecursionError:
+        raise ValueError(too_deep(conf.limits()).detail) from None
+    except (msgspec.DecodeError, ArithmeticError, UnicodeError) as error:
+        raise _NotJson(_("This is not valid JSON: %(cause)s") % {"cause": error}) from None

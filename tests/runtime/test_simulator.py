@@ -123,6 +123,8 @@ def test_the_command(office, purchase, capsys):
         call_command("simulate", "PurchaseApproval", *values, "--initiator", "alice", "--act", "Approve by=alice")
     with pytest.raises(CommandError, match="JSON object"):
         call_command("simulate", "PurchaseApproval", "--context", "[")
+    with pytest.raises(CommandError, match="limit of 32 levels"):
+        call_command("simulate", "PurchaseApproval", "--context", '{"a":' * 100_000)
 
 
 def test_a_bound_record_is_read_only_for_those_who_may_name_it(office, invoices):  # noqa: F811

@@ -92,7 +92,7 @@ def test_dates_and_times(language, kind, text, meant):
         ("Decimal", "2 MLN", "Write a number"),
         ("Decimal", "NaN", "Write a number"),
         ("Json", "{'a': 1}", "not valid JSON"),
-        pytest.param("Json", "[" * 100_000, "not valid JSON", id="deep"),
+        pytest.param("Json", "[" * 100_000, "limit of 32 levels", id="deep"),
     ],
 )
 def test_what_cannot_be_read_says_why(kind, text, message):

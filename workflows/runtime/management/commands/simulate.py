@@ -12,6 +12,7 @@ from msgspec import DecodeError
 from workflows import conf
 from workflows.core import jsontext, simulation
 from workflows.core.errors import Refused
+from workflows.core.fields.normalising import too_deep
 from workflows.core.language import to_scenario
 from workflows.definitions import publishing
 from workflows.definitions.management import sources
@@ -25,7 +26,9 @@ def _object(name: str, text: str | bytes) -> dict[str, Any]:
         if isinstance(found := jsontext.loads(text), dict):
             return found
         cause = ""
-    except (DecodeError, UnicodeError, RecursionError, ArithmeticError) as error:
+    except RecursionError:
+        raise CommandError(f"{name}: {too_deep(conf.limits()).detail}") from None
+    except (DecodeError, UnicodeError, ArithmeticError) as error:
         cause = f" {error}."
     raise CommandError(_("%(name)s must be a JSON object.") % {"name": name} + cause)
 
