@@ -14,6 +14,7 @@ from workflows.core.actions import APP_NOTIFICATION
 from workflows.directory import access
 from workflows.prepared import Query, Someone, user_field
 from workflows.runtime.actions import ActionCall, register
+from workflows.runtime.models import Instance
 
 # Counting stops here, and the bell shows 99+.
 MOST_COUNTED = 100
@@ -50,9 +51,10 @@ def ring(notifications: Sequence[Notification]) -> None:
     """Stores notifications, and tells the open pages and the devices of those who see them under the bell."""
     Notification.objects.bulk_create(notifications)
     shown = [each for each in notifications if each.in_bell]
+    rows = Instance.objects.filter(pk__in={each.instance_id for each in shown}).values_list("pk", "status")
+    about = {str(key): {"instance": str(key), "status": status} for key, status in (rows if shown else ())}
     for each in shown:
-        instance = each.instance_id and str(each.instance_id)
-        live.notify(each.user_id, each.company_id, id=each.pk, kind=each.kind, instance=instance)
+        live.notify(each.user_id, each.company_id, id=each.pk, kind=each.kind, **about.get(str(each.instance_id), {}))
     push.queue(shown)
 
 

@@ -129,6 +129,13 @@ def test_each_event_goes_to_those_who_may_see_it(listen, shop, rival):
     ]
 
 
+def test_a_notification_tells_how_its_request_stands(listen, shop):
+    manager, run = listen(shop.manager), shop.purchase()
+    drain()
+    told = next(message for message in iter(manager.next, None) if message["type"] == "Notification")
+    assert (told["instance"], told["status"]) == (run.id, "Active")
+
+
 def test_the_handshake_needs_a_login_and_the_sites_own_origin(listen, office):
     _browser, cookie = signed_in(office.alice)
     secret = tokens.issue(office.alice, None, "Tests")[1]
