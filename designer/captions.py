@@ -2,6 +2,7 @@
 
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 Words = str | Promise
 
@@ -53,6 +54,7 @@ CATEGORIES: dict[str, list[tuple[Words, dict[str, Words]]]] = {
                 "Model": _("Model"),
                 "StatusField": _("Status Field"),
                 "TenantField": _("Tenant Field"),
+                "CancelStatus": _("Status When Cancelled"),
                 "Shared": _("Shared"),
                 "Fields": _("Fields"),
             },
@@ -121,6 +123,52 @@ CATEGORIES: dict[str, list[tuple[Words, dict[str, Words]]]] = {
             },
         )
     ],
+    "Scenario": [
+        (
+            _("Scenario"),
+            {
+                "Name": _("Name"),
+                "Context": _("Context"),
+                "Initiator": _("Requester"),
+                "EntityId": _("Entity Id"),
+                "At": _("Starts At"),
+                "Path": _("Path"),
+                "Open": _("Open Steps"),
+                "Status": _("Status"),
+                "FlowStatus": _("Flow Status"),
+                "Refused": _("Refused"),
+            },
+        )
+    ],
+    "Person": [
+        (
+            _("Person"),
+            {
+                "Name": _("Name"),
+                "Roles": _("Roles"),
+                "Manager": _("Manager"),
+                "Limit": _("Approval Limit"),
+                "Active": _("Active"),
+            },
+        )
+    ],
+    "Result": [(_("Result"), {"Node": _("Node"), "Value": _("Value")})],
+    "Act": [
+        (
+            _("Act"),
+            {
+                "Type": _("Type"),
+                "Node": _("Node"),
+                "By": _("By"),
+                "Label": _("Label"),
+                "To": _("To"),
+                "Duration": _("Duration"),
+                "Comment": _("Comment"),
+                "Data": _("Data"),
+                "Refused": _("Refused"),
+            },
+        )
+    ],
 }
 
 # The canvas edits these.
@@ -142,7 +190,15 @@ LISTS: dict[str, dict[str, Words]] = {
 FLAGS: dict[str, Words] = {"Sla": _("SLA Enabled"), "Binding": _("Bind Record"), "Compensate": _("Undo On Cancel")}
 
 CHOICES: dict[str, Words] = {
+    "Start": _("Start"),
     "Standard": _("Task (Standard)"),
+    "Approval": _("Approval"),
+    "Decision": _("Decision"),
+    "Action": _("Action"),
+    "Delay": _("Delay"),
+    "Fork": _("Fork"),
+    "Join": _("Join"),
+    "End": _("End"),
     "Any": _("Any: the first answer decides"),
     "Sequential": _("Sequential: all must approve"),
     "Parallel": _("Parallel: hear everyone out"),
@@ -165,6 +221,43 @@ CHOICES: dict[str, Words] = {
     "Email": _("E-mail address"),
     "File": _("File"),
     "List": _("List of rows"),
+    "Json": "JSON",
+    "Top": _("Top"),
+    "Right": pgettext_lazy("side", "Right"),
+    "Bottom": _("Bottom"),
+    "Left": pgettext_lazy("side", "Left"),
+    "Active": _("Active"),
+    "Completed": _("Completed"),
+    "Cancelled": _("Cancelled"),
+    "Approve": _("Approve"),
+    "Reject": _("Reject"),
+    "Transition": _("Take a transition"),
+    "Wait": _("Wait"),
+    "Reassign": _("Reassign"),
+    "AddApprover": _("Add an approver"),
+    "Update": _("Change values"),
+    "Cancel": _("Cancel the request"),
+}
+
+# The elements and attributes of payloads. A host's action that uses one of these names gets its caption.
+PARTS: dict[str, Words] = {
+    "Payload": _("Payload"),
+    "Table": _("Table"),
+    "Match": _("Match"),
+    "Column": _("Column"),
+    "Set": _("Variable"),
+    "Name": _("Name"),
+    "Value": _("Value"),
+    "To": _("To"),
+    "CC": _("CC"),
+    "Message": _("Message"),
+    "Subject": _("Subject"),
+    "MailBody": _("Mail Body"),
+    "Url": _("URL"),
+    "Method": _("Method"),
+    "Header": _("Header"),
+    "Body": _("Body"),
+    "Connection": _("Connection"),
 }
 
 # Where a value is picked from, by element and attribute, or by action type, payload element and attribute.

@@ -62,8 +62,8 @@ def _attribute(element: Element, attribute: Attribute, caption: str) -> dict[str
 def _action(action: actions.ActionType) -> dict[str, Any]:
     def row(content: actions.Content, help: str, *path: str) -> dict[str, Any]:
         picker = captions.PICKERS.get(".".join([action.name, *path]))
-        help = help and _(help)
-        return {"name": path[-1], "caption": _spaced(path[-1]), "help": help, "kind": content, "picker": picker}
+        caption = str(captions.PARTS.get(path[-1], _spaced(path[-1])))
+        return {"name": path[-1], "caption": caption, "help": help and _(help), "kind": content, "picker": picker}
 
     parts = [
         row(part.content, part.help, part.tag)

@@ -79,6 +79,17 @@ def test_every_attribute_has_a_row_or_is_edited_on_the_canvas():
         assert sorted([*rows, *captions.HIDDEN.get(tag, ())]) == sorted(ELEMENTS[tag].attribute)
 
 
+def test_every_caption_of_the_language_is_a_text_to_translate():
+    for tag, element in ELEMENTS.items():
+        listed = {name for _title, rows in captions.CATEGORIES.get(tag, ()) for name in rows}
+        assert listed.union(captions.HIDDEN.get(tag, ())) == set(element.attribute)
+        # A refusal's code is never translated.
+        choices = {choice for each in element.attributes if each.name != "Refused" for choice in each.choices}
+        assert choices <= set(captions.CHOICES)
+    parts = [part for action in actions.declared() for part in action.parts or ()]
+    assert {name for part in parts for name in (part.tag, *part.attributes)} <= set(captions.PARTS)
+
+
 def test_a_hosts_action_type_is_described(definition, client, monkeypatch):
     monkeypatch.setattr(actions, "_types", dict(actions._types))
     actions.declare(actions.ActionType(name="PostToChat", parts=(actions.Part("RoomName", help="Where."),)))

@@ -74,7 +74,12 @@ def pick(turn: Turn, edges: Iterable[Edge]) -> Edge | None:
 
 def require_active(turn: Turn) -> None:
     if turn.state.status is not Status.ACTIVE:
-        raise Refused("not_active", _("This request is {status}.").format(status=turn.state.status.lower()))
+        words = {
+            Status.COMPLETED: _("This request is completed."),
+            Status.CANCELLED: _("This request is cancelled."),
+            Status.FAILED: _("This request has failed."),
+        }
+        raise Refused("not_active", words[turn.state.status])
 
 
 def locate(turn: Turn, node: str, number: int) -> tuple[Visit, Task | None]:

@@ -86,6 +86,9 @@ export function MessageDialog({
     return server.post<Page<Rendered>>(`${server.urls.designer}/message`, body);
   }, [server, action, payload, values]);
   const { value: answer, error } = useAnswer(ask, 150);
+  const described = language.actions.find(({ name }) => name === action);
+  const captionOf = (name: string) =>
+    [described?.text, ...(described?.parts ?? [])].find((part) => part?.name === name)?.caption ?? inWords(name);
   const plain = [...samples].filter(([, sample]) => typeof sample !== "object");
 
   return (
@@ -95,12 +98,12 @@ export function MessageDialog({
       <dl className="sd-message">
         {answer?.results.map(({ name, text, html, error }, at) => (
           <div key={at} data-html={html}>
-            <dt>{inWords(name)}</dt>
+            <dt>{captionOf(name)}</dt>
             <dd>
               {error ? (
                 <Problem>{error}</Problem>
               ) : html ? (
-                <iframe title={inWords(name)} sandbox="" srcDoc={text} />
+                <iframe title={captionOf(name)} sandbox="" srcDoc={text} />
               ) : (
                 text
               )}

@@ -24,6 +24,29 @@ export function typeName(type: NodeType): string {
 export const inWords = (name: string) =>
   name.replace(/(?<=\p{Ll})\p{Lu}/gu, (letter) => ` ${letter.toLowerCase()}`).replace(/\bsql\b/, "SQL");
 
+/** A host's own action type is called by its name. */
+export function actionName(action: string): string {
+  const own = new Map([
+    ["sendemail", gettext("Send email")],
+    ["appnotification", gettext("App notification")],
+    ["webhook", gettext("Webhook")],
+    ["executesql", gettext("Execute SQL")],
+    ["lookup", gettext("Lookup")],
+    ["setvariables", gettext("Set variables")],
+  ]);
+  return own.get(action.toLowerCase()) ?? inWords(action);
+}
+
+/** Of a request. */
+export function statusName(status: string | null | undefined): string | undefined {
+  return {
+    Active: gettext("Active"),
+    Completed: gettext("Completed"),
+    Cancelled: gettext("Cancelled"),
+    Failed: gettext("Failed"),
+  }[status ?? ""];
+}
+
 const ACTION_ICONS = new Map<string, IconName>([
   ["sendemail", "mail"],
   ["appnotification", "bell"],
@@ -100,7 +123,7 @@ export function summaryOf({ type, element }: Node): string {
     case "Action": {
       const payload = child(element, "Payload");
       const object = textOf(child(payload, "To") ?? child(payload, "Table"));
-      return [inWords(get(element, "ActionType")), object].filter(Boolean).join(" · ");
+      return [actionName(get(element, "ActionType")), object].filter(Boolean).join(" · ");
     }
     case "Delay":
       if (!get(element, "Until")) return sayDuration(get(element, "Duration"));

@@ -1,6 +1,6 @@
 /** Changes to the drawing. Each takes a document and gives another. */
 
-import { inWords, typeName } from "../drawing/captions";
+import { actionName, typeName } from "../drawing/captions";
 import { around, below, centre, clearOf, defaultSize, ROW_GAP, snap, statedPoint } from "../drawing/geometry";
 import type { Box, Point } from "../drawing/geometry";
 import { arrange, boxesOf, type Boxes } from "../drawing/layout";
@@ -15,7 +15,7 @@ export interface Kind {
   readonly action?: string;
 }
 
-export const kindName = ({ type, action }: Kind) => (action ? inWords(action) : typeName(type));
+export const kindName = ({ type, action }: Kind) => (action ? actionName(action) : typeName(type));
 
 export const LINE_LAYOUT = { LabelX: null, LabelY: null, FromSide: null, ToSide: null };
 

@@ -1,6 +1,7 @@
 /** The property pane: a chip that names the selection, its rows, and a footer that explains the focused one. */
 
 import { useEffect, useRef, useState } from "react";
+import { typeName } from "../drawing/captions";
 import { describeTransition, Tile } from "../drawing/parts";
 import { deleteSelection, deletionName, selected } from "../editor/commands";
 import { useDesigner, useEditable, useEditor, useRoot } from "../editor/context";
@@ -89,7 +90,8 @@ export function Properties() {
   const { nodes, transitions } = selected(editor);
   const [node, transition] = [nodes.length === 1 ? nodes[0] : undefined, nodes.length ? undefined : transitions[0]];
   let [chip, title, rows] = [gettext("Workflow"), get(root, "Label") || definition.name, <WorkflowRows root={root} />];
-  if (node) [chip, title, rows] = [node.type ?? gettext("Node"), node.title, <NodeRows node={node} />];
+  if (node)
+    [chip, title, rows] = [node.type ? typeName(node.type) : gettext("Node"), node.title, <NodeRows node={node} />];
   else if (transition)
     [chip, title, rows] = [
       gettext("Transition"),

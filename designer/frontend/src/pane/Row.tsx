@@ -1,7 +1,7 @@
 /** One row of the pane: a caption, and the editor that the row's kind or picker calls for. */
 
 import { createContext, useContext, useId, type ReactNode } from "react";
-import { inWords } from "../drawing/captions";
+import { actionName } from "../drawing/captions";
 import { useDesigner, useEditable, useRoot, type Designer } from "../editor/context";
 import type { RowSpec } from "../editor/server";
 import { gettext } from "../i18n";
@@ -81,7 +81,7 @@ function editorFor(
         <Select
           {...input}
           empty={false}
-          options={language.actions.map(({ name }) => ({ value: name, caption: inWords(name) }))}
+          options={language.actions.map(({ name }) => ({ value: name, caption: actionName(name) }))}
         />
       );
     case "calendar":

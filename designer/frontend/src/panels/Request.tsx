@@ -1,6 +1,7 @@
 /** A request's progress, on the version that it runs. */
 
 import { useCallback, useEffect, useRef, useState } from "react";
+import { statusName } from "../drawing/captions";
 import { selected } from "../editor/commands";
 import { useDesigner, useEditor } from "../editor/context";
 import type { View } from "../editor/editor";
@@ -48,7 +49,9 @@ export function Request() {
 
   const listed = picture?.nodes.filter((node) => (chosen ? node.key === chosen : picture.open?.includes(node.key)));
   return (
-    <Frame title={[gettext("Request"), picture?.flow_status || picture?.status].filter(Boolean).join(" · ")}>
+    <Frame
+      title={[gettext("Request"), picture?.flow_status || statusName(picture?.status)].filter(Boolean).join(" · ")}
+    >
       <Problem>{problem}</Problem>
       {picture && !showing && <Button onClick={() => show(picture)}>{gettext("Show it on the canvas")}</Button>}
       {picture && showing && (

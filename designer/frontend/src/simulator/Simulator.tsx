@@ -1,6 +1,7 @@
 /** Plays a request on the XML of the canvas. The server keeps nothing, so each answer comes from the whole script. */
 
 import { useCallback, useMemo, useState } from "react";
+import { statusName } from "../drawing/captions";
 import { useAnswer, useDesigner, useEditable, useEditor, useMarks, useRoot } from "../editor/context";
 import type { Finding } from "../editor/editor";
 import type { Page } from "../editor/server";
@@ -199,7 +200,7 @@ function Session({ active, finding, onLeave }: { active: boolean; finding?: Find
         <>
           <Section title={run.open.length ? gettext("Waiting at") : gettext("Outcome")} busy={!current}>
             <p role="status" hidden={run.open.length > 0}>
-              <strong>{[run.status, run.flow_status].filter(Boolean).join(" · ")}</strong>
+              <strong>{[statusName(run.status), run.flow_status].filter(Boolean).join(" · ")}</strong>
             </p>
             {run.open.map((step) => (
               <Waiting
