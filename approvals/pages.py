@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -14,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 
 from workflows.core.errors import Refused
+from workflows.core.fields import problems
 from workflows.runtime.authored_sql import TransactionLost
 
 View = Callable[..., HttpResponseBase]
@@ -23,6 +25,13 @@ def refusal_page(request: HttpRequest, refusal: Refused) -> HttpResponse:
     headings = {403: _("You cannot do this"), 404: _("Nothing to see here"), 409: _("This has moved on")}
     context = {"heading": headings.get(refusal.status, _("That did not work")), "refusal": refusal}
     return render(request, "signoff/inbox/refused.html", context, status=refusal.status)
+
+
+def cleaned(form: BaseForm, **keys: str) -> dict[str, Any]:
+    """For a form that nobody sees, whose errors are a refusal. `keys` gives the caller's own name for a field."""
+    if not form.is_valid():
+        raise problems.refusal({(keys.get(name, name),): " ".join(map(str, e)) for name, e in form.errors.items()})
+    return form.cleaned_data
 
 
 def page(view: View) -> View:

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from approvals.accounts import belongings, forms, passwords, preferences
+from approvals.pages import cleaned
 from notifications.mail.outbox import address_of
 from workflows.api.base import ApiView
 from workflows.api.inputs import Input, Key
@@ -27,13 +28,6 @@ def _person(reference: str, company: Company, key: str) -> Any:
     if (found := tenancy.find_user(reference, company)) is None:
         raise refusal({(key,): _("Choose an active person of %s.") % company})
     return found
-
-
-def _valid(form: forms.PageForm, **keys: str) -> dict[str, Any]:
-    """`keys` gives the body's name for a field that the page calls otherwise."""
-    if not form.is_valid():
-        raise refusal({(keys.get(name, name),): " ".join(map(str, texts)) for name, texts in form.errors.items()})
-    return form.cleaned_data
 
 
 class AccountInput(Input):
@@ -66,7 +60,7 @@ class Account(ApiView):
     def put(self, request: Request) -> Response:
         """A key that is left out keeps its value."""
         given = self.read(AccountInput)
-        chosen = _valid(forms.PreferencesForm(given))
+        chosen = cleaned(forms.PreferencesForm(given))
         preferences.save(self.user, {name: chosen[name] for name in given})
         return self.get(request)
 
@@ -85,7 +79,7 @@ class Password(ApiView):
         # Taking the mark keeps django-axes from answering with a page.
         if not form.is_valid() and vars(plain).pop("axes_locked_out", False):
             raise Throttled(detail=_("Too many wrong passwords. Try again later."))
-        _valid(form, new_password1="new_password", new_password2="new_password")
+        cleaned(form, new_password1="new_password", new_password2="new_password")
         passwords.change(self.user, new)
         if request.auth is None:
             update_session_auth_hash(plain, self.user)

@@ -15,6 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from approvals.pages import cleaned
 from workflows.core.fields.problems import refusal
 from workflows.definitions.graphs import graph_of
 from workflows.directory import access
@@ -95,10 +96,7 @@ class Inbox:
     """One user's inbox, seen through the filters of a query string."""
 
     def __init__(self, user: Any, query: Any, *, size: int, company: int | None = None) -> None:
-        form = Filters(query)
-        if not form.is_valid():
-            raise refusal({(name,): " ".join(map(str, errors)) for name, errors in form.errors.items()})
-        self.user, self.company, self.filters = user, company, form.cleaned_data
+        self.user, self.company, self.filters = user, company, cleaned(Filters(query))
         self.size: int = self.filters["limit"] or size
         self.part: str = self.filters["part"]
         self.column = "closed_at" if self.part == DONE else "rank_at"

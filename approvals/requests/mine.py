@@ -10,9 +10,9 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from approvals.pages import cleaned
 from approvals.requests import people
 from workflows.attachments.claims import values_of
-from workflows.core.fields.problems import refusal
 from workflows.core.graph import FieldType
 from workflows.core.machine import gates
 from workflows.core.state import Status, Task, TaskStatus, Visit
@@ -66,10 +66,7 @@ class Line:
 
 class MyRequests:
     def __init__(self, user: Any, query: Any) -> None:
-        form = Filters(query)
-        if not form.is_valid():
-            raise refusal({(name,): " ".join(map(str, errors)) for name, errors in form.errors.items()})
-        self.user, self.filters = user, form.cleaned_data
+        self.user, self.filters = user, cleaned(Filters(query))
         own = visibility.instances(user).filter(initiator=user)
         lately = set(own.order_by("-pk").values_list("definition", flat=True)[:_RECENT])
         used = Definition.objects.filter(pk__in=lately).values_list("pk", "label", "name", "company__name")

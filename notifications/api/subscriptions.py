@@ -91,16 +91,11 @@ class Subscriptions(ApiView):
 
 
 class OneSubscription(ApiView):
-    def _find(self, id: int) -> Subscription:
-        if found := _own(self).filter(pk=id).first():
-            return found
-        raise Refused("not_found", _("You have no such subscription."))
-
     @extend_schema(summary="One subscription", tags=_TAGS, responses=SubscriptionSerializer)
     def get(self, request: Request, id: int) -> Response:
-        return Response(_show(self._find(id)))
+        return Response(_show(self.one(_own(self).filter(pk=id))))
 
     @extend_schema(summary="End a subscription", tags=_TAGS, responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
-        history.delete(self._find(id), self.user)
+        history.delete(self.one(_own(self).filter(pk=id)), self.user)
         return Response(status=204)
