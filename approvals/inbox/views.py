@@ -17,6 +17,7 @@ from approvals.pages import page
 from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
+from workflows.core.state import TaskStatus
 from workflows.runtime import arguments, display, ids
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Task
@@ -108,6 +109,12 @@ def _move(sheet: Sheet) -> HttpResponse:
     return redirect(back_to(request)) if sheet.task and not own else redirect("signoff:request", instance.pk)
 
 
+def _repeats(task: Any, user: Any, *, votes: bool) -> bool:
+    """A requester's own transition may name a task on which they have voted. That is no second click."""
+    filled = Task.objects.filter(pk=task, filled_by=user) if task else Task.objects.none()
+    return (filled if votes else filled.exclude(status__in=(TaskStatus.APPROVED, TaskStatus.REJECTED))).exists()
+
+
 def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str, Any]) -> Refused | None:
     """A refusal is returned rather than raised, because one for a changed record must still be committed."""
     key, user = str(sheet.instance.pk), sheet.user
@@ -115,7 +122,7 @@ def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str,
         with transaction.atomic():
             changed = seen.lock([key])[key] != sheet.posted_mark
             # A second click finds the values changed by the first, and should be told that it is the second.
-            if changed and not (act["task"] and Task.objects.filter(pk=act["task"], filled_by=user).exists()):
+            if changed and not _repeats(act["task"], user, votes=bool(decision)):
                 return seen.stale()
             try:
                 if decision:

@@ -251,6 +251,21 @@ def test_typed_values_are_not_dropped_when_a_new_version_changes_the_form(office
     assert engine.get(run.id, user=office.alice).context["cap"] == 500
 
 
+def test_a_requester_who_has_voted_cannot_move_on_from_an_outdated_page(office, visit):
+    fields = "".join(xml.element("Field", Name=name, AtStart="false") for name in ("note", "code"))
+    source = xml.gate(xml.user("alice"), xml.user("manager"), fields=fields, AllowSelfApproval="true")
+    withdraw = xml.edge("gate", "rejected", "Withdraw", By="Initiator", Edits="note")
+    run = office.start(source.replace("</Transitions>", f"{withdraw}</Transitions>"))
+    engine.decide(run.id, "gate", decision="Approve", user=office.alice)
+    tab = visit(office.alice, "request", run.id)
+    engine.update(run.id, data={"code": "7"}, reason="Missing", user=office.admin)
+
+    again = tab.press("Withdraw", note="Bought elsewhere")
+    assert (again.status, engine.get(run.id, user=office.alice).status) == (409, "Active")
+    again.press("Withdraw", note="Bought elsewhere")
+    assert engine.get(run.id, user=office.alice).context["note"] == "Bought elsewhere"
+
+
 def test_an_activity_opens_the_hosts_page_and_is_not_decided_in_bulk(office, visit, settings):
     settings.ROOT_URLCONF = __name__
     run = office.start(xml.gate(xml.user("manager")).replace('Key="gate"', 'Key="gate" Activity="invoice-review"'))
