@@ -111,7 +111,9 @@ export function summaryOf({ type, element }: Node): string {
   switch (type) {
     case "Start": {
       const triggers = children(element, "Trigger").map((each) => get(each, "Event") || get(each, "Cron"));
-      const starters = names(get(element, "StartableBy")).map((each) => each.replace(/^role:/i, ""));
+      const starters = names(get(element, "StartableBy")).map((each) =>
+        same(each, "Everyone") ? gettext("Everyone") : each.replace(/^role:/i, ""),
+      );
       return [...starters, ...triggers].join(", ") || gettext("By permission");
     }
     case "Approval":
