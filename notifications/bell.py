@@ -51,8 +51,9 @@ def ring(notifications: Sequence[Notification]) -> None:
     """Stores notifications, and tells the open pages and the devices of those who see them under the bell."""
     Notification.objects.bulk_create(notifications)
     shown = [each for each in notifications if each.in_bell]
-    rows = Instance.objects.filter(pk__in={each.instance_id for each in shown}).values_list("pk", "status")
-    about = {str(key): {"instance": str(key), "status": status} for key, status in (rows if shown else ())}
+    keys = {each.instance_id for each in shown if each.instance_id}
+    rows = Instance.objects.filter(pk__in=keys).values_list("pk", "status") if keys else ()
+    about = {str(key): {"instance": str(key), "status": status} for key, status in rows}
     for each in shown:
         live.notify(each.user_id, each.company_id, id=each.pk, kind=each.kind, **about.get(str(each.instance_id), {}))
     push.queue(shown)
