@@ -62,5 +62,5 @@ class Validate(DefinitionView):
         company = definition.company if definition else self.company
         compiled = publishing.validate(xml=given["xml"], company=company, definition=definition, user=self.user)
         if compiled.too_large:
-            raise publishing.unfit(compiled)
+            raise compiled.refusal()
         return Response({"valid": not compiled.errors, "findings": shapes.findings_json(compiled.findings)})

@@ -14,6 +14,7 @@ from workflows.api.inputs import Input, Key, Object, Text
 from workflows.api.serializers import Shape
 from workflows.core.errors import Refused
 from workflows.definitions import access, comparing
+from workflows.definitions.access import OVERSEEING
 from workflows.definitions.models import Definition
 from workflows.runtime import backtests, ids, simulator
 
@@ -162,7 +163,7 @@ class OneBacktest(DefinitionView):
     def get(self, request: Request, key: str, id: str) -> Response:
         """Its progress, and what it has found so far."""
         definition = self.definition(key)
-        access.require(self.user, definition, *backtests.RIGHTS)
+        access.require(self.user, definition, *OVERSEEING)
         if not ((parsed := ids.parse(id)) and (test := definition.backtests.filter(pk=parsed).first())):
             raise Http404
         return Response(backtests.report(test))

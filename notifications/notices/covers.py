@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from notifications.models import Kind, Notification
 from notifications.notices import posting, reading, roster
+from workflows.directory.cover import running
 from workflows.jobs.registry import service
 from workflows.runtime import inbox
 from workflows.runtime.store.reads import user_id
@@ -21,7 +22,7 @@ _AT_A_TIME = 200
 @service("signoff.cover_notices", title=_("Tell stand-ins of open tasks"), every=timedelta(minutes=5))
 def tell_stand_ins() -> None:
     people = roster.Roster()
-    for user, company_id in {(c.stand_in, c.company_id) for c in roster.covers_now().select_related("stand_in")}:
+    for user, company_id in {(c.stand_in, c.company_id) for c in running(timezone.now()).select_related("stand_in")}:
         told = Notification.objects.filter(user=user, instance_id=OuterRef("instance"), visit=OuterRef("visit"))
         tasks = inbox.tasks(user, company=company_id, part=inbox.COVER).select_related("instance")
         untold = tasks.filter(~Exists(told), instance__updated_at__lt=timezone.now() - _SETTLED)

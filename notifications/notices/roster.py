@@ -16,6 +16,7 @@ from workflows.core.state import Task, UserId, Visit
 from workflows.definitions.access import Right
 from workflows.definitions.models import DefinitionGroupPermission, DefinitionUserPermission
 from workflows.directory import access
+from workflows.directory.cover import running
 from workflows.directory.models import Cover
 from workflows.runtime.execution import display_name
 from workflows.runtime.models import Instance
@@ -56,14 +57,9 @@ def _managers(company_id: int, definition_id: int) -> list[UserId]:
     return _keys(access.people(company_id).filter(holds).distinct()) or _keys(_superusers())
 
 
-def covers_now() -> QuerySet[Cover]:
-    now = timezone.now()
-    return Cover.objects.filter(starts_at__lte=now, ends_at__gt=now)
-
-
 def _covers(company_id: int) -> dict[UserId, list[Cover]]:
     found = defaultdict(list)
-    covers = covers_now().filter(company=company_id, user__is_active=True)
+    covers = running(timezone.now()).filter(company=company_id, user__is_active=True)
     for cover in covers.select_related("user").prefetch_related("workflows"):
         found[user_id(cover.user_id)].append(cover)
     return found

@@ -6,7 +6,7 @@ from typing import Any
 
 import django_filters
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
@@ -14,6 +14,7 @@ from rest_framework.request import Request
 from workflows.api.paging import PAGE_PARAMETERS
 from workflows.core.fields.problems import refusal
 from workflows.core.state import Status
+from workflows.definitions import keys
 from workflows.definitions.models import Definition
 
 _MOMENT = "An ISO 8601 date or time."
@@ -67,8 +68,7 @@ class Filters(django_filters.FilterSet):  # type: ignore[misc]
     entity_id = django_filters.CharFilter()
 
     def of_workflow(self, rows: QuerySet[Any], name: str, key: str) -> QuerySet[Any]:
-        named = Q(pk=key) if key.isascii() and key.isdigit() and len(key) < 19 else Q(name=key) | Q(slug=key)
-        return rows.filter(definition__in=Definition.objects.filter(named))
+        return rows.filter(definition__in=Definition.objects.filter(keys.named(key)))
 
     @classmethod
     def narrow(cls, request: Request, rows: QuerySet[Any]) -> Any:

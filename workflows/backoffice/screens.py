@@ -8,12 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import NoReverseMatch, URLPattern, path, reverse
 
-from workflows.definitions.access import Right, permitted_ids
+from workflows.definitions.access import OVERSEEING, Right, permitted_ids
 from workflows.directory.admin.base import DirectoryAdmin
 from workflows.directory.scoping import companies_with
 
 MOST_COUNTED = 1000
-OVERSEEING = (Right.VIEW, Right.MANAGE, Right.AUDIT)
 
 
 def _workflows(request: HttpRequest, *rights: Right) -> list[int]:

@@ -38,6 +38,13 @@ BUILT_INS = frozenset(
 )
 
 
+_FOLDED_BUILT_INS = frozenset(name.casefold() for name in BUILT_INS)
+
+
+def is_built_in(name: str) -> bool:
+    return name.casefold() in _FOLDED_BUILT_INS
+
+
 class FieldType(StrEnum):
     TEXT = "Text"
     LONG_TEXT = "LongText"
@@ -52,6 +59,10 @@ class FieldType(StrEnum):
     FILE = "File"
     JSON = "Json"
     LIST = "List"
+
+
+NUMERIC = (FieldType.INTEGER, FieldType.DECIMAL)
+DATED = (FieldType.DATE, FieldType.DATE_TIME)
 
 
 class NodeType(StrEnum):
@@ -267,6 +278,18 @@ class Node:
     @property
     def title(self) -> str:
         return self.label or self.key
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """All that name people here: its approvers, or its assignment."""
+        return (*(self.gate.rules if self.gate else ()), *filter(None, [self.assignment]))
+
+    def approves(self, edge: Edge) -> bool:
+        """Whether its gate takes this transition on approval."""
+        return self.gate is not None and edge.name == self.gate.on_approve
+
+    def is_vote(self, edge: Edge) -> bool:
+        return self.gate is not None and edge.name in (self.gate.on_approve, self.gate.on_reject)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

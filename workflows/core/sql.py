@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from workflows.core.characters import UNSTORABLE
 from workflows.core.i18n import gettext as _
 
 _LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f\s])"
@@ -28,7 +29,6 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _COMMENT_MARK = re.compile(r"/\*|\*/")
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 _DATA_STATEMENTS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "VALUES", "WITH"})
 _WRITING = frozenset({"INTO", "UPDATE", "DELETE"})
@@ -95,7 +95,7 @@ def off_limits(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Script:
-    if _NOT_TEXT.search(text):
+    if UNSTORABLE.search(text):
         raise SqlError(_("The SQL holds a character that is not text."))
     groups: list[list[_Token]] = [[]]
     for token in _scan(text):

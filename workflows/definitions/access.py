@@ -36,6 +36,8 @@ class Right(StrEnum):
 
 # Any of these lets a person read a definition's XML and history.
 READING = (Right.VIEW, Right.CHANGE, Right.PUBLISH, Right.MANAGE, Right.AUDIT)
+# Any of these shows all of a workflow's instances.
+OVERSEEING = (Right.VIEW, Right.MANAGE, Right.AUDIT)
 
 
 def permitted(user: Any, *rights: Right) -> QuerySet[Definition]:

@@ -62,7 +62,7 @@ def check(graph: Graph, company_id: int, report: Report) -> None:
 
 
 def _mentions(node: Node) -> Iterator[_Mention]:
-    for rule in filter(None, (node.assignment, *(node.gate.rules if node.gate else ()))):
+    for rule in node.rules:
         yield rule.type, rule.value, rule.line
         yield from _recipients(rule.fallback, rule.line)
     if node.sla:

@@ -3,14 +3,20 @@
 from typing import Any
 
 from django.core.validators import slug_unicode_re
+from django.db.models import Q
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from workflows.core.language.description import NAME_LENGTH
 from workflows.definitions.models import Definition
-from workflows.directory.names import fold, storable
+from workflows.directory.names import fold, is_id, storable
 
 DETAILS = ("name", "slug", "label", "entity_type", "category")
+
+
+def named(key: str) -> Q:
+    """A filter for the definitions of this id, name or slug."""
+    return Q(pk=key) if is_id(key) else Q(name=key) | Q(slug=key)
 
 
 def slug_of(name: str) -> str:

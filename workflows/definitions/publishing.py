@@ -6,12 +6,12 @@ the transaction begins, since a large definition takes long and SQLite has one l
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -43,8 +43,7 @@ def find(*, key: str | int, user: Any, company: Company | None = None) -> Defini
     """By id, name or slug, among those that the user may know of. Check the right that you need on the result."""
     known = Definition.objects.all() if user is None else access.visible(user)
     text = str(key)
-    is_id = text.isascii() and text.isdigit() and len(text) < 19
-    named = known.filter(Q(pk=text) if is_id else Q(name=text) | Q(slug=text)) if storable(text) else known.none()
+    named = known.filter(keys.named(text)) if storable(text) else known.none()
     found = list((named.filter(company=company) if company else named).select_related("company")[:2])
     if len(found) > 1:
         raise Refused("ambiguous", _("Several companies have a workflow %(key)r. Name the company.") % {"key": text})
@@ -86,7 +85,7 @@ def create(
         raise Refused("forbidden", _("You need the permission to add a workflow."))
     if compiled := None if xml is None else _compile(xml, notes):
         if not (compiled.name or details.get("name")):
-            raise unfit(compiled)
+            raise compiled.refusal()
         given = {field: value for field, value in details.items() if value != ""}
         details = {field: getattr(compiled, field) for field in keys.DETAILS} | given
     name = details.get("name", "")
@@ -207,7 +206,7 @@ def _compile(xml: Any, notes: Any = "") -> Compiled:
     _check_notes(notes)
     compiled = checking.compile_source(xml)
     if compiled.too_large:
-        raise unfit(compiled)
+        raise compiled.refusal()
     return compiled
 
 
@@ -237,7 +236,7 @@ def _store(
 
 def _make_live(definition: Definition, version: Version, compiled: Compiled, user: Any) -> None:
     if compiled.graph is None:
-        raise unfit(compiled)
+        raise compiled.refusal()
     new_data_access = data_access.is_new(definition, compiled)
     if new_data_access and user is not None and not access.may(user, Right.PUBLISH_SQL, definition.pk):
         message = _("This version has new or changed SQL or a binding, which needs the publish_sql permission.")
@@ -329,14 +328,6 @@ def _check_base(definition: Definition, base_hash: str | None) -> None:
 
 def _invalid(problems: dict[str, str]) -> Refused:
     return Refused("invalid", next(iter(problems.values())), errors=problems)
-
-
-def unfit(compiled: Compiled) -> Refused:
-    findings, first = [asdict(finding) for finding in compiled.findings], compiled.errors[0]
-    if compiled.too_large:
-        return Refused("too_large", first.message, findings=findings)
-    message = _("The XML has errors. The first is on line %(line)s: %(message)s")
-    return Refused("invalid_definition", message % {"line": first.line, "message": first.message}, findings=findings)
 
 
 def _record(type: str, definition: Definition, user: Any, **detail: Any) -> None:

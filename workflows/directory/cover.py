@@ -14,15 +14,18 @@ from workflows.directory import access, history, tenancy
 from workflows.directory.models import Company, Cover, CoverWorkflow
 
 
+def running(now: Any) -> QuerySet[Cover]:
+    """The covers in force at an instant, which may be an expression."""
+    return Cover.objects.filter(starts_at__lte=now, ends_at__gt=now)
+
+
 def standing_in(stand_in: Any, company: Any, definition: Any, now: Any) -> QuerySet[Cover]:
     """The covers by which someone acts for others in a workflow at an instant. Each argument may be an expression.
 
     It does not check that the stand-in still belongs to the company: whoever lets them act has done that.
     """
     listed = CoverWorkflow.objects.filter(cover=OuterRef("pk"), definition_id=access.inner(definition))
-    return Cover.objects.filter(
-        Q(all_workflows=True) | Exists(listed), stand_in=stand_in, company=company, starts_at__lte=now, ends_at__gt=now
-    )
+    return running(now).filter(Q(all_workflows=True) | Exists(listed), stand_in=stand_in, company=company)
 
 
 def problems(

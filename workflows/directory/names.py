@@ -3,12 +3,16 @@
 import re
 import unicodedata
 
-# Neither database stores these: NUL, and halves of surrogate pairs.
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+from workflows.core.characters import UNSTORABLE
 
 
 def storable(text: str) -> bool:
-    return not _UNSTORABLE.search(text)
+    return not UNSTORABLE.search(text)
+
+
+def is_id(text: str) -> bool:
+    """Whether a key that may be a name or an id is an id, and one that the databases can hold."""
+    return text.isascii() and text.isdigit() and len(text) < 19
 
 
 def fold(text: str) -> str:

@@ -12,7 +12,7 @@ from workflows.core.errors import Refused
 from workflows.directory import access, references
 from workflows.directory.models import Company
 from workflows.directory.models.companies import lock_directory
-from workflows.directory.names import storable
+from workflows.directory.names import is_id, storable
 
 FIRST_NAME = "My company"
 
@@ -53,7 +53,7 @@ def _pick(companies: QuerySet[Company], wanted: Company | str | int) -> Company 
     if isinstance(wanted, str):
         if storable(wanted) and (company := companies.filter(slug=wanted.strip().lower()).first()):
             return company
-        if not (wanted.isascii() and wanted.isdigit() and len(wanted) < 19):
+        if not is_id(wanted):
             return None
     return companies.filter(pk=wanted).first() if type(wanted) in (int, str) else None
 

@@ -24,7 +24,6 @@ from workflows.core.graph import Graph
 from workflows.core.language import document
 from workflows.core.state import Status
 from workflows.definitions import access, publishing
-from workflows.definitions.access import Right
 from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Definition
 from workflows.jobs.queue import enqueue
@@ -32,8 +31,6 @@ from workflows.jobs.registry import Run, handler
 from workflows.runtime import formats, simulator, steps
 from workflows.runtime.models import Backtest, Instance
 
-# Each of these shows all of a workflow's instances.
-RIGHTS = (Right.VIEW, Right.MANAGE, Right.AUDIT)
 # How long a caller waits before the worker takes over, and how long the worker goes on between two reports.
 SECONDS = 2.0
 KEPT = timedelta(days=7)
@@ -44,7 +41,7 @@ _tally = msgspec.json.Decoder(Tally).decode
 
 def prepare(definition: Definition, *, user: Any, xml: Any = None, last: int | None = None) -> Backtest:
     """An unsaved backtest of the XML, else of the draft, else of the live version. `user` is None for a command."""
-    access.require(user, definition, *RIGHTS)
+    access.require(user, definition, *access.OVERSEEING)
     publishing.require_trial(user, definition, xml)
     if definition.live is None or definition.head is None:
         raise Refused("not_active", _("'{name}' has not been published, so it has no history.").format(name=definition))

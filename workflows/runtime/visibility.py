@@ -10,13 +10,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from workflows.core import jsontext
-from workflows.definitions.access import Right, permitted, permitted_ids
-from workflows.directory import access
-from workflows.directory.models import Company, Cover, CoverWorkflow
+from workflows.definitions.access import OVERSEEING, Right, permitted, permitted_ids
+from workflows.directory import access, cover
+from workflows.directory.models import Company, CoverWorkflow
 from workflows.prepared import MOMENT, JsonList, Query, padded, user_field
 from workflows.runtime.models import FailedStart, Instance, Task, TaskAccess
-
-_SEEING = (Right.VIEW, Right.MANAGE, Right.AUDIT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +48,7 @@ def _own(at: Any) -> Any:
 @Query
 def _covers(at: Any) -> Any:
     user, now, company = at(0, user_field()), at(1, MOMENT), OuterRef("company")
-    covers = Cover.objects.filter(access.belongs(user, company), stand_in=user, starts_at__lte=now, ends_at__gt=now)
+    covers = cover.running(now).filter(access.belongs(user, company), stand_in=user)
     covers = covers.filter(Exists(access.people(company).filter(pk=OuterRef("user")))).order_by("pk")
     listed = Subquery(CoverWorkflow.objects.filter(cover=OuterRef("pk")).values(keys=JsonList("definition_id")))
     return covers.values_list("company", "user", _role_names(OuterRef("user"), company), "all_workflows", listed)
@@ -69,7 +67,7 @@ def standings(user: Any) -> list[Standing]:
     ]
 
 
-def _titles(user: Any, rights: Collection[Right] = _SEEING) -> tuple[tuple[int, ...], tuple[Standing, ...]]:
+def _titles(user: Any, rights: Collection[Right] = OVERSEEING) -> tuple[tuple[int, ...], tuple[Standing, ...]]:
     """All that the rule needs to know of a user: the definitions to which they have a right, and their standings."""
     return tuple(sorted(permitted_ids(user, *rights))), tuple(standings(user))
 
@@ -123,7 +121,7 @@ def _among(at: Any, size: int, titles: Any) -> Any:
     return rows.filter(pk__in=[at(n, Instance._meta.pk) for n in range(size)]).values_list("pk")
 
 
-def among(user: Any, instance_ids: Collection[Any], rights: Collection[Right] = _SEEING) -> set[str]:
+def among(user: Any, instance_ids: Collection[Any], rights: Collection[Right] = OVERSEEING) -> set[str]:
     """Those of these instances that the user sees."""
     if not (keys := padded(list(instance_ids))):
         return set()

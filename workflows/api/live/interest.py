@@ -13,7 +13,7 @@ from django.db.models import BigIntegerField, DateTimeField, Exists, Q
 from django.utils import timezone
 
 from workflows.api.live.news import Item, role_mark, user_mark
-from workflows.definitions.access import Right
+from workflows.definitions.access import OVERSEEING
 from workflows.definitions.models import DefinitionGroupPermission, DefinitionUserPermission
 from workflows.directory import access
 from workflows.directory.models import Cover, Membership
@@ -35,7 +35,7 @@ def _sees_strangers(at: Any) -> Any:
     """A row if the user has, in any company, a way to see instances that name neither them nor their roles."""
     user = at(0, user_field())
     account = get_user_model()._default_manager.filter(pk=user).order_by()
-    rights = access.permissions(FOLLOW, Right.VIEW, Right.MANAGE, Right.AUDIT)
+    rights = access.permissions(FOLLOW, *OVERSEEING)
     held = Q(pk__in=Membership.objects.filter(user=user).values("roles")) | Q(pk__in=account.values("groups"))
     roles = Group.objects.filter(held)
     return account.filter(

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from workflows.backoffice.definitions import review
 from workflows.backoffice.definitions.page import Page, url
 from workflows.core.errors import Refused
+from workflows.definitions.access import OVERSEEING
 from workflows.runtime import backtests
 from workflows.runtime.models import Backtest
 
@@ -35,7 +36,7 @@ def _history(at: review.Review) -> review.Section | None:
     if at.live is None or not (count := definition.instances.count()):
         return None
     context: dict[str, Any] = {}
-    if not page.rights.isdisjoint(backtests.RIGHTS):
+    if not page.rights.isdisjoint(OVERSEEING):
         whole = definition.backtests.filter(hash=at.draft.hash, live=at.live, total__gte=min(count, SAMPLE), error="")
         if (test := whole.exclude(ended_at=None).order_by("-started_at").first()) is None:
             try:
@@ -47,7 +48,7 @@ def _history(at: review.Review) -> review.Section | None:
 
 
 def start(page: Page) -> HttpResponse:
-    page.require(*backtests.RIGHTS)
+    page.require(*OVERSEEING)
     if not page.posted:
         return page.redirect("publish")
     try:
@@ -59,7 +60,7 @@ def start(page: Page) -> HttpResponse:
 
 
 def show(page: Page, id: UUID) -> HttpResponse:
-    page.require(*backtests.RIGHTS)
+    page.require(*OVERSEEING)
     test = get_object_or_404(page.definition.backtests, pk=id)
     tested = page.definition.versions.named(test.hash).first()
     response = page.render("backtest", _("Past requests"), report=_report(test), test=test, tested=tested)

@@ -31,7 +31,6 @@ class Row:
     kind: str
     text: str = ""
     line: int | None = None
-    old_line: int | None = None
     findings: Sequence[Note] = ()
 
 
@@ -90,7 +89,7 @@ def _changes(old: list[str], new: list[str]) -> Iterator[Row]:
             yield Row("gap")
         for at in range(max(shown_to, start - _AROUND), start):
             yield Row("same", new[at], at + 1, at + 1 + old_start - start)
-        yield from (Row("removed", old[at], old_line=at + 1) for at in range(old_start, old_end))
+        yield from (Row("removed", old[at]) for at in range(old_start, old_end))
         yield from (Row("added", new[at], at + 1) for at in range(start, end))
         following = blocks[index + 1][2] if index + 1 < len(blocks) else len(new)
         for at in range(end, min(end + _AROUND, following)):

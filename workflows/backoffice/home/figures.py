@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows.backoffice.instances import finding
-from workflows.backoffice.screens import MOST_COUNTED, OVERSEEING, capped, holds, managed, overseen
-from workflows.definitions.access import Right
+from workflows.backoffice.screens import MOST_COUNTED, capped, holds, managed, overseen
+from workflows.definitions.access import OVERSEEING, Right
 from workflows.directory.scoping import is_superuser
 from workflows.jobs.models import Job, Lane
 from workflows.jobs.registry import services

@@ -13,8 +13,9 @@ from django.http import QueryDict
 from django.utils.text import slugify
 from msgspec.structs import replace
 
+from workflows.core.graph import NUMERIC
 from workflows.core.stages import checks
-from workflows.core.stages.conditions import NUMBERS, VALUELESS
+from workflows.core.stages.conditions import VALUELESS
 from workflows.core.stages.table import NAMED, Condition, Field, Kind, Operator, Row, Table, Who
 
 _BUTTON = re.compile(r"([a-z_]+)(?::([0-9]{1,4}))?(?::([0-9]{1,4}))?")
@@ -103,6 +104,6 @@ def press(before: Table, button: str) -> Edit:
 
 
 def _likely_condition(table: Table) -> Condition:
-    if number := next((field for field in table.fields if field.type in NUMBERS), None):
+    if number := next((field for field in table.fields if field.type in NUMERIC), None):
         return Condition(number.name, Operator.OVER)
     return Condition(table.fields[-1].name if table.fields else "")

@@ -11,9 +11,9 @@ from workflows.core import fields
 from workflows.core.analysis import samples
 from workflows.core.analysis.logic import operands, terms
 from workflows.core.analysis.model import Model
-from workflows.core.analysis.samples import ABSENT, ANYTHING, EXACT, NUMERIC, TODAY, Term, path_of
+from workflows.core.analysis.samples import ABSENT, ANYTHING, EXACT, TODAY, Term, path_of
 from workflows.core.expressions import Aggregate, Compare, Contains, Literal, Path, to_moment, to_number
-from workflows.core.graph import BUILT_INS, Field, FieldType
+from workflows.core.graph import BUILT_INS, NUMERIC, Field, FieldType
 
 # How many members of the set are tried for one key, and how many values in all beyond one for each key.
 _PICKS = 8

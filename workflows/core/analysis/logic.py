@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from workflows.core.analysis import samples
 from workflows.core.analysis.diagrams import EVERYTHING, NOTHING, Diagrams, Variable
-from workflows.core.analysis.samples import ABSENT, NUMERIC, Term, path_of
+from workflows.core.analysis.samples import ABSENT, Term, path_of
 from workflows.core.expressions import (
     Aggregate,
     And,
@@ -35,7 +35,7 @@ from workflows.core.expressions import (
     to_moment,
 )
 from workflows.core.expressions.evaluation import Test, compile_test
-from workflows.core.graph import Field, FieldType
+from workflows.core.graph import DATED, NUMERIC, Field, FieldType
 
 Atom = Compare | Contains | IsNull | Truth
 # None where the engine would find the condition unanswerable.
@@ -184,7 +184,7 @@ class Logic:
         """Its values are pairs: the order of the two operands, and whether they are equal."""
         left, right = map(self.field, first := operands(group[0]))
         cases: list[tuple[int | None, Answer]]
-        if {left.type, right.type} <= set(NUMERIC) or (left.type is right.type and left.type in samples.DATED):
+        if {left.type, right.type} <= set(NUMERIC) or (left.type is right.type and left.type in DATED):
             cases = [(-1, False), (0, True), (1, False)]
             if samples.may_be_empty(left) or samples.may_be_empty(right):
                 cases += [(None, False), (None, None)]

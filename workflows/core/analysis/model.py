@@ -25,8 +25,8 @@ def conditions(node: Node) -> Iterator[Expression]:
 def paths_read(node: Node) -> Iterator[Path]:
     """All that decides the route or the people at a node."""
     yield from (path for condition in conditions(node) for path in condition.paths)
-    for rule in (*(node.gate.rules if node.gate else ()), node.assignment):
-        yield from filter(None, (rule.path, rule.up_to) if rule else ())
+    for rule in node.rules:
+        yield from filter(None, (rule.path, rule.up_to))
     if node.delay and node.delay.until:
         yield node.delay.until
 

@@ -14,7 +14,7 @@ from workflows.core import actions
 from workflows.core.actions import Mode
 from workflows.core.analysis.diagrams import EVERYTHING
 from workflows.core.analysis.model import Model
-from workflows.core.analysis.regions import Scope, assignments, is_vote
+from workflows.core.analysis.regions import Scope, assignments
 from workflows.core.analysis.votes import fewest_votes
 from workflows.core.graph import Edge, Node, NodeType
 from workflows.core.machine import moves as manual_moves
@@ -232,7 +232,7 @@ class Moves:
         answered = self.model.all_of(map(self.logic.answered, outcomes))
         opens = sets.without(answered, empty) if gate.skip_when_empty else answered
         # Any vote may bring its edits, however the gate is left in the end.
-        voted = frozenset(key for edge in node.edges if is_vote(node, edge) for key in edge.edits)
+        voted = frozenset(key for edge in node.edges if node.is_vote(edge) for key in edge.edits)
         # Its rules are evaluated anew when it is reopened or resumed, so they see the values of any time in its wait.
         opened = (opens, *waiting)
         waited = (*waiting, *self._change(voted, Cause.BESIDE))

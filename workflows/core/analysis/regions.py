@@ -19,10 +19,6 @@ def assignments(node: Node) -> dict[str, str]:
     return {each.attributes["Name"]: each.attributes["Value"] for each in node.action.payload.all("Set")}
 
 
-def is_vote(node: Node, edge: Edge) -> bool:
-    return node.gate is not None and edge.name in (node.gate.on_approve, node.gate.on_reject)
-
-
 def parallel(first: Scope, second: Scope) -> bool:
     """Whether they lie in different branches of one Fork."""
     return next((a[0] == b[0] for a, b in zip(first, second, strict=False) if a != b), False)
@@ -74,7 +70,7 @@ class Regions:
     def scope_of_edits(self, node: Node, edge: Edge) -> Scope:
         """A manual transition that leaves a region cancels its other branches before they can see its edits."""
         scope = self.scope[node.key]
-        return scope if is_vote(node, edge) else scope[: len(scope) - edge.exits]
+        return scope if node.is_vote(edge) else scope[: len(scope) - edge.exits]
 
     def with_record(self, keys: list[str]) -> frozenset[str]:
         """Writing one bound field reads all of them back."""

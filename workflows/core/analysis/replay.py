@@ -28,7 +28,7 @@ class _Crew(StandIns):
     """Approvers 1, 2, … hold every role and each manages the one before, so that few people can do everything."""
 
     def __init__(self, graph: Graph) -> None:
-        rules = [r for n in graph.nodes.values() for r in (*(n.gate.rules if n.gate else ()), n.assignment) if r]
+        rules = [rule for node in graph.nodes.values() for rule in node.rules]
         self.roles = frozenset(rule.value for rule in rules if rule.type is RuleType.ROLE)
         self.limit = Decimal(10**15) if any(rule.up_to for rule in rules) else None
 
@@ -97,7 +97,7 @@ class _Plan:
         """What rules and delays read."""
         found: list[tuple[Path | None, Any]] = []
         for node in self.graph.nodes.values():
-            for rule in filter(None, (*(node.gate.rules if node.gate else ()), node.assignment)):
+            for rule in node.rules:
                 found += [(rule.path, SOMEBODY), (rule.up_to, 1)]
             found.append((node.delay.until if node.delay else None, TODAY))
         return [(path, value) for path, value in found if path]

@@ -12,13 +12,12 @@ from itertools import count, pairwise
 from typing import Any
 
 from workflows.core.expressions import Aggregate, Path, to_moment, to_number
-from workflows.core.graph import Field, FieldType
+from workflows.core.graph import DATED, NUMERIC, Field, FieldType
 
 Term = Path | Aggregate
 Rank = tuple[int, Any]
 NUMBER, DAY, TEXT, EMPTY, MISSING, SHAPE = range(6)
-NUMERIC = (FieldType.INTEGER, FieldType.DECIMAL)
-DATED = (FieldType.DATE, FieldType.DATE_TIME)
+# A variable that is not a field may hold anything.
 ANYTHING = Field(name="", type=FieldType.JSON)
 # The day on which examples are played.
 TODAY = "2027-01-04"

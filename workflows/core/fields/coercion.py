@@ -11,7 +11,7 @@ from uuid import UUID
 from workflows.core.expressions import to_moment, to_number
 from workflows.core.fields.normalising import number
 from workflows.core.fields.problems import printable
-from workflows.core.graph import Field, FieldType
+from workflows.core.graph import DATED, NUMERIC, Field, FieldType
 from workflows.core.i18n import gettext as _
 from workflows.core.recipients import is_address
 
@@ -161,16 +161,16 @@ def _bound_messages(field_type: FieldType) -> tuple[str, str]:
         return _("The number of rows must be at least %(bound)s."), _("The number of rows must be at most %(bound)s.")
     if field_type in _SIZED:
         return _("Must have at least %(bound)s characters."), _("Must have at most %(bound)s characters.")
-    if field_type in (FieldType.DATE, FieldType.DATE_TIME):
+    if field_type in DATED:
         return _("Must not be before %(bound)s."), _("Must not be after %(bound)s.")
     return _("Must be at least %(bound)s."), _("Must be at most %(bound)s.")
 
 
 def parse_bound(field_type: FieldType, text: str) -> Decimal | str:
     """A `Min` or `Max` attribute, as `Field.min` and `Field.max` hold it."""
-    if field_type in (FieldType.INTEGER, FieldType.DECIMAL):
+    if field_type in NUMERIC:
         return _decimal(text)
-    if field_type in (FieldType.DATE, FieldType.DATE_TIME):
+    if field_type in DATED:
         return str(_READERS[field_type](text))
     if field_type not in _SIZED:
         raise ValueError(_("A %(type)s field takes no Min or Max.") % {"type": field_type})

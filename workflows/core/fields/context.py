@@ -10,14 +10,13 @@ from workflows.core.fields.checks import run_checks
 from workflows.core.fields.coercion import reader
 from workflows.core.fields.normalising import Normaliser, check_bytes, plain, too_big
 from workflows.core.fields.problems import MAX_ERRORS, Place, Problems, printable, refusal
-from workflows.core.graph import BUILT_INS, Field, FieldType, Graph
+from workflows.core.graph import Field, FieldType, Graph, is_built_in
 from workflows.core.i18n import gettext as _
 from workflows.core.limits import DEFAULT_LIMITS, Limits
 
 # Maps each reference that names exactly one active member to the text to store.
 FindUser = Callable[[list[str]], Mapping[str, str]]
 
-_RESERVED = frozenset(name.casefold() for name in BUILT_INS)
 # Looking a member up on its enum is slow enough to show in a long list.
 _LIST, _USER = FieldType.LIST, FieldType.USER
 
@@ -43,7 +42,7 @@ def clean(
     if data is None:
         raise refusal(problems)
     for key in list(data):
-        if key.casefold() in _RESERVED:
+        if is_built_in(key):
             problems[key,] = _("This is the name of a built-in variable. Use another name.")
         elif key in graph.saved_keys:
             problems[key,] = _("The workflow sets this itself, so it cannot be given.")

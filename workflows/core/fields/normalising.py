@@ -1,6 +1,5 @@
 """From whatever a caller passes to the values that a context holds: str, int, Decimal, bool, None, list and dict."""
 
-import re
 from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
@@ -8,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from workflows.core import jsontext
+from workflows.core.characters import UNSTORABLE
 from workflows.core.errors import Refused
 from workflows.core.fields.problems import Place, Problems, refusal
 from workflows.core.i18n import gettext as _
@@ -16,7 +16,6 @@ from workflows.core.limits import DEFAULT_LIMITS, Limits
 # On each side of the decimal point.
 MAX_DIGITS = 64
 _TOO_BIG = 10**MAX_DIGITS
-_unstorable = re.compile("[\0\ud800-\udfff]").search
 
 
 def plain(value: object, limits: Limits = DEFAULT_LIMITS) -> Any:
@@ -134,7 +133,7 @@ class Normaliser:
 
 
 def _text(value: str) -> str:
-    if found := _unstorable(value):
+    if found := UNSTORABLE.search(value):
         if found[0] == "\0":
             raise ValueError(_("Must not contain a NUL character."))
         raise ValueError(_("Must be valid Unicode, but contains a lone surrogate."))

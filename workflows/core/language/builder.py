@@ -113,7 +113,7 @@ def _rule(item: Item, report: Report) -> Rule:
         elif item.type in (RuleType.MANAGER, RuleType.FIELD_VALUE) and value:
             # Kept with the item, where the check of variables looks for paths.
             path = item.values["Value"] = expressions.parse_path(value)
-    except (ValueError, expressions.ExpressionError) as error:
+    except ValueError as error:
         unreadable(report, item, "Value", error)
     return Rule(
         type=kind,

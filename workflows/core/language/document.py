@@ -5,12 +5,12 @@ import re
 
 from lxml import etree
 
+from workflows.core.characters import UNSTORABLE
 from workflows.core.i18n import gettext as _
 from workflows.core.language.findings import Place, Report
 
 _DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*\?>")
 _ENCODING = re.compile(r"""\A(\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*["'])([\w.-]+)""")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LOST = "\N{REPLACEMENT CHARACTER}"
 
 
@@ -30,7 +30,7 @@ def to_text(source: bytes | str) -> str:
     text = _decode(source) if isinstance(source, bytes) else source
     text = text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")
     text = _ENCODING.sub(lambda found: found[0] if found[2].lower() == "utf-8" else found[1] + "UTF-8", text)
-    return _UNSTORABLE.sub(_LOST, text)
+    return UNSTORABLE.sub(_LOST, text)
 
 
 def check_characters(text: str, report: Report) -> None:

@@ -176,7 +176,7 @@ class _Reader:
             item.given[name] = text
             try:
                 item.values[name] = _convert(attribute, text, self.limits, self.report)
-            except (ValueError, expressions.ExpressionError) as error:
+            except ValueError as error:
                 unreadable(self.report, item, name, error)
 
     def _payload(self, element: etree._Element, outer: Place, depth: int) -> Payload:

@@ -3,13 +3,11 @@
 from decimal import Decimal
 
 from workflows.core import expressions
-from workflows.core.graph import FieldType
+from workflows.core.graph import DATED, NUMERIC, FieldType
 from workflows.core.i18n import gettext as _
 from workflows.core.limits import DEFAULT_LIMITS, Limits
 from workflows.core.stages.table import Condition, Field, Operator, Row, Table, listed
 
-NUMBERS = (FieldType.INTEGER, FieldType.DECIMAL)
-_MOMENTS = (FieldType.DATE, FieldType.DATE_TIME)
 _TEXTS = (FieldType.TEXT, FieldType.LONG_TEXT, FieldType.EMAIL)
 _ORDERS = {Operator.OVER: ">", Operator.AT_LEAST: ">=", Operator.UNDER: "<", Operator.AT_MOST: "<="}
 _SYMBOLS = {Operator.IS: "==", Operator.IS_NOT: "!=", Operator.CONTAINS: "CONTAINS", **_ORDERS}
@@ -42,7 +40,7 @@ def _raw(text: str, limits: Limits, *, alone: bool) -> str:
 def _check_operator(condition: Condition, field: Field, before: tuple[Condition, ...]) -> None:
     operator, message = condition.operator, ""
     filled = field.required or any(c.field == field.name and c.operator is Operator.FILLED for c in before)
-    if operator in _ORDERS and field.type not in NUMBERS + _MOMENTS:
+    if operator in _ORDERS and field.type not in NUMERIC + DATED:
         message = _("Only numbers and dates can be compared by size, and “%(field)s” is neither.")
     elif operator in _ORDERS and not filled:
         message = _("An empty “%(field)s” cannot be compared. Make it required, or first test that it is filled in.")
@@ -65,7 +63,7 @@ def _picked(condition: Condition, field: Field) -> str:
         return f"{variable} {'==' if _yes(condition.value) == (operator is Operator.IS) else '!='} true"
     if operator not in _LISTS:
         return f"{variable} {_SYMBOLS[operator]} {_literal(condition.value, field)}"
-    if field.type in NUMBERS and "," in condition.value.replace(", ", ""):
+    if field.type in NUMERIC and "," in condition.value.replace(", ", ""):
         raise ValueError(_("Put a comma and a space between numbers, and no separator in them: 1000, 2500.50."))
     return f"{variable} {_LISTS[operator]} ({', '.join(_literal(each, field) for each in listed(condition.value))})"
 
@@ -79,12 +77,12 @@ def _yes(text: str) -> bool:
 
 
 def _literal(text: str, field: Field) -> str:
-    if field.type in NUMBERS:
+    if field.type in NUMERIC:
         if len(text) > 60 or (number := expressions.to_number(text)) is None:
             raise ValueError(
                 _("“%(value)s” is not a plain number. Write it as 1500 or 1500.50.") % {"value": text[:60]}
             )
         return f"{Decimal(number):f}"
-    if field.type in _MOMENTS and expressions.to_moment(text) is None:
+    if field.type in DATED and expressions.to_moment(text) is None:
         raise ValueError(_("“%(value)s” is not a date. Write it as 2027-12-31.") % {"value": text[:60]})
     return "'" + text.replace("'", "''") + "'"

@@ -3,8 +3,9 @@
 from decimal import Decimal
 
 from workflows.core.expressions import to_number
+from workflows.core.graph import NUMERIC
 from workflows.core.i18n import gettext as _
-from workflows.core.stages.conditions import NUMBERS, VALUELESS
+from workflows.core.stages.conditions import VALUELESS
 from workflows.core.stages.table import Condition, Kind, Operator, Row, Table, Who
 
 
@@ -47,6 +48,6 @@ def _condition(condition: Condition, table: Table) -> str:
     if not condition.field:
         return f"({condition.value})"
     field, value = table.field(condition.field), "" if condition.operator in VALUELESS else condition.value
-    if field and field.type in NUMBERS and (number := to_number(value)) is not None:
+    if field and field.type in NUMERIC and (number := to_number(value)) is not None:
         value = amount(number)
     return f"{(field and field.label) or condition.field} {operators()[condition.operator]} {value}".rstrip()

@@ -7,6 +7,7 @@ from itertools import islice
 from urllib.parse import quote, quote_plus, unquote
 
 from workflows.core import recipients
+from workflows.core.characters import CONTROLS
 from workflows.core.graph import RecipientType
 from workflows.core.i18n import gettext as _
 from workflows.core.templates.data import LISTS, JsonText, as_json, as_text
@@ -27,7 +28,6 @@ class Escape(StrEnum):
     JSON = "json"
 
 
-_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _NAMED = re.compile(r"(?:role|user)\s*:\s*", re.IGNORECASE)
 _ORIGIN = re.compile(r"[^/?#]*+//[^/?#]*+")
 _JSON_PART = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{HOLE}', re.DOTALL)
@@ -51,7 +51,7 @@ def _text(skeleton: str, values: Iterator[Printed]) -> str:
 
 
 def _header(skeleton: str, values: Iterator[Printed]) -> str:
-    return _LINE_BREAKS.sub(" ", _text(skeleton, values)).strip()
+    return CONTROLS.sub(" ", _text(skeleton, values)).strip()
 
 
 def _addresses(skeleton: str, values: Iterator[Printed]) -> str:

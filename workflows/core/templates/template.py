@@ -1,12 +1,12 @@
 """A parsed template, and the cache of them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
+from workflows.core.characters import UNSTORABLE
 from workflows.core.i18n import gettext as _
 from workflows.core.limits import DEFAULT_LIMITS, KIB
 from workflows.core.templates.builder import build
@@ -25,7 +25,7 @@ class Template:
     def __init__(self, source: str) -> None:
         if len(source) > DEFAULT_LIMITS.rendered_bytes:
             raise TemplateError(_("A template can hold at most %d characters.") % DEFAULT_LIMITS.rendered_bytes)
-        if found := re.search(rf"[{HOLE}\ud800-\udfff]", source):
+        if found := UNSTORABLE.search(source):
             raise TemplateError(_("A template cannot hold the character U+%04X.") % ord(found[0]))
         self.source = source
         self._nodes = build(source)

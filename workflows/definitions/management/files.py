@@ -10,6 +10,12 @@ from workflows import conf
 from workflows.core.language import Finding
 
 
+def contents(path: str) -> bytes:
+    """One byte past the limit is enough to refuse a file of any size."""
+    with Path(path).open("rb") as file:
+        return file.read(conf.limits().definition_bytes + 1)
+
+
 class FileCommand(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", metavar="FILE")
@@ -17,9 +23,7 @@ class FileCommand(BaseCommand):
     def read(self, path: str) -> bytes | None:
         """None, and a finding, when the file cannot be read."""
         try:
-            with Path(path).open("rb") as file:
-                # One byte past the limit is enough to refuse a file of any size.
-                return file.read(conf.limits().definition_bytes + 1)
+            return contents(path)
         except OSError as error:
             self.refuse(path, _("The file cannot be read: %(cause)s.") % {"cause": error.strerror})
             return None

@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.translation import gettext as _
 
-from workflows import conf
 from workflows.core.errors import Refused
 from workflows.definitions import comparing, publishing
+from workflows.definitions.management import files
 from workflows.definitions.models import Definition
 from workflows.directory import tenancy
 
@@ -16,10 +16,8 @@ SOURCE = "an XML file, a version's number or hash, live or draft"
 
 
 def read(path: str) -> bytes:
-    """One byte past the limit is enough to refuse it."""
     try:
-        with Path(path).open("rb") as file:
-            return file.read(conf.limits().definition_bytes + 1)
+        return files.contents(path)
     except OSError as error:
         raise CommandError(_("%(path)s cannot be read: %(cause)s.") % {"path": path, "cause": error.strerror}) from None
 

@@ -13,7 +13,7 @@ class ColumnType(models.TextChoices):
 
 
 class LookupTable(NamedInCompany):
-    """Reference data that a company keeps for its workflows. Write to it through `tables.py`, which keeps the keys."""
+    """Reference data that a company keeps for its workflows. `lookups.writing` keeps its rows and their keys."""
 
     description = models.TextField(_("description"), blank=True)
 

@@ -16,6 +16,7 @@ from workflows.core.world import Profile
 from workflows.definitions.models import Definition
 from workflows.directory import access, references
 from workflows.directory.models import Membership
+from workflows.directory.names import is_id
 from workflows.prepared import NUMBER, TEXT, JsonList, Query, padded, user_field
 from workflows.runtime.models import Instance
 from workflows.runtime.store.database import Database
@@ -105,7 +106,7 @@ def _definitions(at: Any, by_id: bool, by_user: bool, everywhere: bool, company:
 def definitions(database: Database, key: str | int, company: str | int | None, user: Any) -> list[tuple[Place, bool]]:
     """The definitions of this name, slug or id that the user can reach, and whether each is active."""
     name = str(key)
-    by_id = name.isascii() and name.isdigit() and len(name) < 19
+    by_id = is_id(name)
     values = [user and database.value(user_field(), user.pk), int(name) if by_id else name, company]
     column = "" if company is None else "company" if isinstance(company, int) else "company__slug"
     found = _definitions(database, values, by_id, user is not None, user is None or user.is_superuser, column)

@@ -138,10 +138,9 @@ def start_field_changes(draft: Draft) -> Iterator[tuple[Edge, list[str], Place]]
     graph = draft.graph
     requested = _requested_keys(graph)
     for node in graph.nodes.values():
-        votes = (node.gate.on_approve, node.gate.on_reject) if node.gate else ()
         for edge in node.edges:
             # A vote that edits a start field is an error already.
-            if edge.name not in votes and (names := list(filter(graph.is_start_field, edge.edits))):
+            if not node.is_vote(edge) and (names := list(filter(graph.is_start_field, edge.edits))):
                 yield edge, names, draft.place(edge)
         for name, line in payloads.set_keys(node.action):
             if node.edges and name in requested:
@@ -150,7 +149,7 @@ def start_field_changes(draft: Draft) -> Iterator[tuple[Edge, list[str], Place]]
 
 def _after_approval(graph: Graph, forks: Forks) -> dict[str, str]:
     """The nodes at which a run can be when some Approval has passed, before them or beside them."""
-    passes = [e for node in graph.nodes.values() if node.gate for e in node.edges if e.name == node.gate.on_approve]
+    passes = [e for node in graph.nodes.values() for e in node.edges if node.approves(e)]
     # For each region that a pass stays in, the member that holds it: the Approval itself, or an inner Fork.
     holders = set()
     for edge in passes:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from workflows.core.graph import Edge, Graph, Node, NodeType
+from workflows.core.graph import Edge, Graph, NodeType
 from workflows.core.i18n import gettext as _
 from workflows.core.language.builder import Draft
 from workflows.core.language.checks.approvals import start_field_changes
@@ -51,10 +51,6 @@ def check(draft: Draft, forks: Forks, report: Report, reported: Collection[Place
 
 def _read(edges: Sequence[Edge]) -> set[str]:
     return {path.root for edge in edges if edge.guard for path in edge.guard.paths}
-
-
-def _approves(node: Node, edge: Edge) -> bool:
-    return node.gate is not None and edge.name == node.gate.on_approve
 
 
 def _choices(graph: Graph, forks: Forks) -> dict[str, frozenset[_Choice]]:
@@ -136,7 +132,7 @@ class _Routes:
 
     def _onward(self, key: str) -> Iterator[str]:
         node = self.nodes[key]
-        return (edge.target for edge in node.edges if node.gate is None or _approves(node, edge))
+        return (edge.target for edge in node.edges if node.gate is None or node.approves(edge))
 
     def _find_unapproved(self, fork: str, choices: frozenset[_Choice]) -> dict[str, str]:
         """For each branch, a choice that it can have made with no approval in it. After one, a change reruns it."""
@@ -146,7 +142,7 @@ class _Routes:
         def following(key: str) -> Iterator[str]:
             node = self.nodes[key]
             for edge in node.edges if key != join else ():
-                voted = node.gate and _approves(node, edge) and not node.gate.skip_when_empty
+                voted = node.gate and node.approves(edge) and not node.gate.skip_when_empty
                 if not voted and forks.arriving[edge.target] >= depth:
                     yield edge.target
 
@@ -160,7 +156,7 @@ class _Routes:
     def _early(self, key: str) -> bool:
         """Whether the node can choose without a vote of approval."""
         node = self.nodes[key]
-        return not node.gate or node.gate.skip_when_empty or any(e.guard and not _approves(node, e) for e in node.edges)
+        return not node.gate or node.gate.skip_when_empty or any(e.guard and not node.approves(e) for e in node.edges)
 
     def beside(self, edge: Edge, choices: frozenset[_Choice]) -> str | None:
         """A choice of a branch that runs beside this transition."""

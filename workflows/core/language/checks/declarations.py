@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 
 from workflows.core import actions, sql
 from workflows.core.actions import Mode
-from workflows.core.graph import BUILT_INS, Field, FieldType, Graph, Node, NodeType
+from workflows.core.graph import Field, FieldType, Graph, Node, NodeType, is_built_in
 from workflows.core.i18n import gettext as _
 from workflows.core.language import payloads
 from workflows.core.language.builder import Draft
@@ -17,7 +16,6 @@ from workflows.core.language.reader import Item, unreadable
 
 _IDENTIFIER = re.compile(rf"[^\W\d]\w{{0,{NAME_LENGTH - 1}}}")
 _COLUMN = r"[A-Za-z_][A-Za-z0-9_]*"
-_BUILT_INS = frozenset(name.casefold() for name in BUILT_INS)
 # The apps whose tables are named django_… although their labels are not.
 _DJANGO_APPS = frozenset({"admin", "contenttypes", "sessions", "sites", "flatpages", "redirects"})
 
@@ -35,10 +33,6 @@ def check(draft: Draft, report: Report) -> None:
         if binding := start.first("Binding"):
             _binding(binding, graph, report)
     _policies(draft, report)
-
-
-def is_built_in(name: str) -> bool:
-    return name.casefold() in _BUILT_INS
 
 
 def no_such_node(key: str, place: Place, graph: Graph, report: Report) -> None:
@@ -94,7 +88,7 @@ def _fields(items: list[Item], fields: Mapping[str, Field], report: Report, in_r
             continue
         lines[name.casefold()] = item.place.line
         field = fields[name]
-        if field.min is not None and field.max is not None and _above(field):
+        if field.min is not None and field.max is not None and field.min > field.max:
             report.error(item.place, _("Min is above Max, so no value would do. Swap them."))
         if len({option.casefold() for option in field.options}) < len(field.options):
             report.error(item.place, _("Two Options differ only in letter case, which comparisons ignore. Keep one."))
@@ -103,13 +97,6 @@ def _fields(items: list[Item], fields: Mapping[str, Field], report: Report, in_r
         if in_row and not field.at_start:
             report.error(item.place, _("AtStart applies to a whole List. Move it there."))
         _fields(item.children, field.fields, report, in_row=True)
-
-
-def _above(field: Field) -> bool:
-    if field.type is not FieldType.DATE_TIME:
-        return bool(field.min > field.max)
-    low, high = datetime.fromisoformat(field.min), datetime.fromisoformat(field.max)
-    return bool(low.tzinfo) == bool(high.tzinfo) and low > high
 
 
 def _actions(node: Node, graph: Graph, spellings: dict[str, str], report: Report) -> None:

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from workflows.core.characters import CONTROLS
 from workflows.core.graph import NodeType
 from workflows.core.i18n import gettext as _
 from workflows.core.language.builder import Draft
 from workflows.core.language.description import ELEMENTS, NAME_LENGTH, Attribute, Child, Kind
 from workflows.core.language.findings import Report
 from workflows.core.language.reader import Item, unreadable
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def check(draft: Draft, report: Report) -> None:
@@ -61,7 +60,7 @@ def _attribute(item: Item, attribute: Attribute, report: Report) -> None:
 
 
 def check_name(item: Item, attribute: str, name: str, report: Report) -> None:
-    if len(name) > NAME_LENGTH or _CONTROL.search(name):
+    if len(name) > NAME_LENGTH or CONTROLS.search(name):
         cause = _("A name is one line of at most %(most)d characters.") % {"most": NAME_LENGTH}
         unreadable(report, item, attribute, cause)
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from workflows.core.graph import By, Edge, Graph, Node, NodeType
+from workflows.core.graph import By, Edge, Graph, Node, NodeType, is_built_in
 from workflows.core.i18n import gettext as _
 from workflows.core.language.builder import MANUAL, Draft
-from workflows.core.language.checks.declarations import is_built_in, no_such_field, no_such_node
+from workflows.core.language.checks.declarations import no_such_field, no_such_node
 from workflows.core.language.findings import Place, Report
 
 _SINGLE = frozenset({NodeType.START, NodeType.ACTION, NodeType.DELAY, NodeType.JOIN})
@@ -93,7 +93,7 @@ def _automatic(edge: Edge, node: Node, draft: Draft, report: Report) -> None:
 
 def _manual(edge: Edge, node: Node, draft: Draft, report: Report) -> None:
     place = draft.place(edge)
-    by_gate = node.gate is not None and edge.name in (node.gate.on_approve, node.gate.on_reject)
+    by_gate = node.is_vote(edge)
     if by_gate and edge.by is not By.ASSIGNEE:
         report.error(place, _('"%(name)s" is taken by the gate. Remove By.'), name=edge.name)
     elif edge.by is By.SYSTEM:

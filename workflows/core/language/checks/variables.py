@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 
 from workflows.core.actions import Content
 from workflows.core.analysis import atoms
+from workflows.core.analysis.samples import ANYTHING
 from workflows.core.expressions import (
     Compare,
     Condition,
@@ -24,8 +25,6 @@ from workflows.core.language.findings import Place, Report
 from workflows.core.language.reader import Item
 from workflows.core.machine import sources
 
-# A variable that is not a field may hold anything.
-_ANYTHING = Field(name="", type=FieldType.JSON)
 _HAVE_PARTS = frozenset({FieldType.JSON, FieldType.FILE})
 
 
@@ -35,7 +34,7 @@ def check(draft: Draft, report: Report) -> None:
     known = None
     if graph.fields is not None:
         keys = [name for _key, action in actions for name, _line in payloads.set_keys(action)]
-        known = {**dict.fromkeys([*BUILT_INS, *graph.saved_keys, *keys], _ANYTHING), **graph.fields}
+        known = {**dict.fromkeys([*BUILT_INS, *graph.saved_keys, *keys], ANYTHING), **graph.fields}
     scope = _Scope(known, report)
     for section in draft.root.children:
         if section.tag == "Fields":
@@ -108,9 +107,9 @@ class _Scope:
                 known = None if known[part].type in _HAVE_PARTS else known[part].fields
 
     def _field(self, path: Path) -> Field:
-        field = (self.known or {}).get(path.root, _ANYTHING)
+        field = (self.known or {}).get(path.root, ANYTHING)
         for part in path.parts[1:]:
-            field = field.fields.get(part, _ANYTHING)
+            field = field.fields.get(part, ANYTHING)
         return field
 
     def _choices(self, expression: Expression, place: Place) -> None:

@@ -12,10 +12,6 @@ from workflows.core.state import UserId
 from workflows.core.walks import reach
 
 
-def _approves(node: Node, edge: Edge) -> bool:
-    return node.gate is not None and edge.name == node.gate.on_approve
-
-
 def _skips(gate: Gate, known: Known) -> bool | None:
     answers = {known.answer(rule.when) for rule in gate.rules}
     return False if not gate.skip_when_empty or True in answers else None if None in answers else True
@@ -78,12 +74,12 @@ class Safety:
         node, left = self.nodes[edge.source], self.past.exits.get(edge.source)
         if node.gate is None:
             return left is not None or not self._unfilled(node, edge)
-        if _approves(node, edge) and _skips(node.gate, self.known):
+        if node.approves(edge) and _skips(node.gate, self.known):
             return True
         if left is None or left.node.gate is None:
             return False
         approved = left.name == left.node.gate.on_approve
-        if not _approves(node, edge):
+        if not node.approves(edge):
             return not approved and (left.name == edge.name or left.target == edge.target)
         if not left.people:
             return approved and not self.jumped and same(left.node.gate, node.gate, "distinct_from")
@@ -120,9 +116,7 @@ class Safety:
 
         def after(at: str) -> list[str]:
             node = self.nodes[at]
-            edges = [
-                e for e in node.edges if self.known.takes(e) is not False and (not node.gate or _approves(node, e))
-            ]
+            edges = [e for e in node.edges if self.known.takes(e) is not False and (not node.gate or node.approves(e))]
             return [] if at in earned else [edge.target for edge in edges]
 
         ends = (at for at in reach([key], after) if at not in earned and self.nodes[at].type is NodeType.END)
@@ -172,7 +166,7 @@ class Safety:
 
         def passable(edge: Edge) -> bool:
             node, left = self.nodes[edge.source], self.past.exits.get(edge.source)
-            if node.gate and _approves(node, edge) and node.key not in standing and not _skips(node.gate, self.known):
+            if node.gate and node.approves(edge) and node.key not in standing and not _skips(node.gate, self.known):
                 return False
             if keys_set(node) and not (left and same(left.node.action, node.action)):
                 return False
@@ -206,9 +200,7 @@ class Safety:
             def passable(edge: Edge) -> bool:
                 node = self.nodes[edge.source]
                 barred = node.gate and node.key == without and _skips(node.gate, known) is False
-                return (
-                    node.key not in ended and known.takes(edge) is not False and not (barred and _approves(node, edge))
-                )
+                return node.key not in ended and known.takes(edge) is not False and not (barred and node.approves(edge))
 
             return policy.reaching in self._walk(passable, known).spread(keys)
 
