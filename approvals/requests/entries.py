@@ -13,9 +13,8 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from approvals.requests import typed
 from workflows.attachments.models import Attachment
-from workflows.core.graph import Field, FieldType
+from workflows.core.graph import DATED, NUMERIC, Field, FieldType
 from workflows.runtime import display
 
 # Past this many options a cell suggests as you type: a thousand rows would each repeat the whole list.
@@ -80,7 +79,7 @@ class Entry:
 
     @property
     def numeric(self) -> bool:
-        return self.field.type in typed.NUMBERS
+        return self.field.type in NUMERIC
 
     @property
     def inputmode(self) -> str:
@@ -114,7 +113,7 @@ class Entry:
     @property
     def reading(self) -> str:
         """How a typed number or date was understood, where that is not plain to see."""
-        if self.error or self.field.type not in (*typed.NUMBERS, FieldType.DATE, FieldType.DATE_TIME):
+        if self.error or self.field.type not in NUMERIC + DATED:
             return ""
         words = display.text(self.field, self.value)
         return "" if words in ("", self.text.strip()) else _("Read as %(value)s") % {"value": words}

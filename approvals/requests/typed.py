@@ -18,11 +18,9 @@ from workflows import conf
 from workflows.core import jsontext
 from workflows.core.expressions import to_moment
 from workflows.core.fields.normalising import too_deep
-from workflows.core.graph import Field, FieldType
+from workflows.core.graph import NUMERIC, Field, FieldType
 from workflows.directory import spellings
 from workflows.runtime import display
-
-NUMBERS = (FieldType.INTEGER, FieldType.DECIMAL)
 
 _TIME = re.compile(r"(.*?)[\s,t]+(\d\d?)(?:[:.](\d\d)(?::(\d\d))?|(?=\s*[ap]))\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _NUMERIC = re.compile(r"-?(?!0\d)\d[\d.,]*", re.ASCII)
@@ -51,7 +49,7 @@ def show(field: Field, value: Any) -> str:
 def read(field: Field, text: str) -> Any:
     if not text.strip():
         return None
-    if field.type in NUMBERS:
+    if field.type in NUMERIC:
         return _number(text.strip())
     if field.type is FieldType.DATE:
         return _date(text.strip()).isoformat()

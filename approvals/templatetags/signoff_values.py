@@ -10,10 +10,10 @@ from typing import Any
 
 from django import template
 
-from approvals.requests import people, typed
+from approvals.requests import people
 from workflows.attachments import claims
 from workflows.attachments.models import Attachment
-from workflows.core.graph import Field, FieldType, Graph
+from workflows.core.graph import NUMERIC, Field, FieldType, Graph
 from workflows.runtime import display
 
 register = template.Library()
@@ -39,7 +39,7 @@ def field_values(graph: Graph, values: Mapping[str, Any], instance_id: Any) -> d
         rows = [[shown(column, row.get(name)) for name, column in field.fields.items()] for row in listed]
         file = files.get(keys.get(value)) if field.type is FieldType.FILE else None
         text = display.text(field if graph.fields else None, value, names)
-        return Shown(field, text, file, rows, field.type in typed.NUMBERS)
+        return Shown(field, text, file, rows, field.type in NUMERIC)
 
     items = [shown(field, value) for field, value in display.labelled(graph, values)]
     return {

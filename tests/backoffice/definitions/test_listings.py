@@ -10,13 +10,17 @@ lines = st.lists(st.sampled_from("abcd"), max_size=25)
 @given(lines, lines)
 def test_a_difference_hides_no_change_and_numbers_every_line_truly(old, new):
     rows = listings.difference("\n".join(old), "\n".join(new)).rows
-    for side, numbered in ((old, "old_line"), (new, "line")):
-        shown = [(getattr(row, numbered), row.text) for row in rows if getattr(row, numbered)]
-        assert shown == sorted(set(shown))
-        assert all(side[number - 1] == text for number, text in shown)
-    removed = {row.old_line for row in rows if row.kind == "removed"}
-    added = {row.line for row in rows if row.kind == "added"}
-    assert [t for n, t in enumerate(old, 1) if n not in removed] == [t for n, t in enumerate(new, 1) if n not in added]
+    shown = [(row.line, row.text) for row in rows if row.line]
+    assert shown == sorted(set(shown))
+    assert all(new[number - 1] == text for number, text in shown)
+    undone, reached = [], 0
+    for row in rows:
+        if row.line:
+            undone += new[reached : row.line - (row.kind == "added")]
+            reached = row.line
+        elif row.kind == "removed":
+            undone.append(row.text)
+    assert undone + new[reached:] == old
 
 
 def test_a_huge_difference_is_cut_short_and_says_so():

@@ -88,12 +88,12 @@ def _changes(old: list[str], new: list[str]) -> Iterator[Row]:
         if index and start - _AROUND > shown_to:
             yield Row("gap")
         for at in range(max(shown_to, start - _AROUND), start):
-            yield Row("same", new[at], at + 1, at + 1 + old_start - start)
+            yield Row("same", new[at], at + 1)
         yield from (Row("removed", old[at]) for at in range(old_start, old_end))
         yield from (Row("added", new[at], at + 1) for at in range(start, end))
         following = blocks[index + 1][2] if index + 1 < len(blocks) else len(new)
         for at in range(end, min(end + _AROUND, following)):
-            yield Row("same", new[at], at + 1, at + 1 + old_end - end)
+            yield Row("same", new[at], at + 1)
 
 
 def _blocks(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:

@@ -12,8 +12,8 @@ from workflows.backoffice.stages import versions
 from workflows.backoffice.stages.matrix import reading
 from workflows.backoffice.stages.matrix.reading import REST, Matrix
 from workflows.core.errors import Refused
-from workflows.core.graph import FieldType
-from workflows.core.stages import bands, conditions, wording, writing
+from workflows.core.graph import NUMERIC, FieldType
+from workflows.core.stages import bands, wording, writing
 from workflows.core.stages.bands import AMOUNT, DEPARTMENT
 from workflows.core.stages.table import Field, Table, listed
 from workflows.definitions import publishing
@@ -79,7 +79,7 @@ def _with_matrix(table: Table, matrix: Matrix) -> tuple[Table, list[str]]:
     if any(len(chain) > 1 for chain in chains.values()):
         old = table.field(AMOUNT)
         new = old or Field(AMOUNT, _("Amount"))
-        if new.type not in conditions.NUMBERS:
+        if new.type not in NUMERIC:
             new = replace(new, type=FieldType.DECIMAL, options="", min="", max="")
         # A negative amount would slip into the lowest band, however large it is.
         fields[AMOUNT] = new = replace(new, required=True, min=new.min or "0")
