@@ -102,3 +102,28 @@ def test_the_command_previews_imports_and_exits_with_1_for_bad_input(db, tmp_pat
         with pytest.raises(CommandError, match=cause) as caught:
             call_command("import_people", path)
         assert caught.value.returncode == 1
+
+
+@pytest.mark.parametrize("companies", [1, 2])
+def test_a_namesake_in_another_company_is_not_enrolled(office, companies):
+    User.objects.filter(username="alice").update(email="alice@acme.example")
+    if companies == 2:
+        import_people(b"username,company\ngus,Globex\n")
+    root = User.objects.create_superuser("root")
+    header = "username,company,email,name\n"
+    for rows in (
+        "alice,Globex,,",
+        "Alice,Globex,,Alice Example",
+        "alice,Globex,alice@globex.example,",
+        "alice,Globex,alice@globex.example,\nalice,Acme,,",
+        "finance,Globex,,",
+    ):
+        for by in (None, root):
+            with refused("invalid", "Row 2: The username .* belongs to somebody in another company"):
+                import_people(f"{header}{rows}\n".encode(), by=by)
+    assert User.objects.get(username="alice").email == "alice@acme.example"
+
+    same = f"{header}alice,Globex,Alice@Acme.example,\nfinance,Globex,,\nfinance,Acme,,\n".encode()
+    import_people(same, by=root)
+    assert place("alice", "Globex") == place("finance", "Globex") == ([], None, None)
+    assert not import_people(same).changes_something

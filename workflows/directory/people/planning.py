@@ -104,6 +104,9 @@ class Planner:
             (slugs[each.company_id], self.accounts[each.user_id].get_username()): each
             for each in Membership.objects.filter(company__in=slugs).prefetch_related("roles")
         }
+        self.homes: dict[str, list[str]] = defaultdict(list)
+        for user, slug in Membership.objects.values_list("user", "company__slug"):
+            self.homes[self.accounts[user].get_username()].append(slug)
         self.steps: dict[tuple[str, str], tuple[Person, Step]] = {}
         self.details: dict[tuple[str, str], str] = {}
         self.may = cache(lambda name, company: access.companies_with(by, name).filter(pk=company).exists())
@@ -123,6 +126,7 @@ class Planner:
                 self._place(person, step)
                 if self.staff and step.changes_something:
                     self._authorize(step)
+                self._check_identity(person, step)
         self._find_cycles()
         if self.problems:
             lines = [_("Row %(row)d: %(problem)s") % {"row": r, "problem": p} for r, p in sorted(self.problems.items())]
@@ -241,6 +245,23 @@ class Planner:
         elif step.account and not authority.may_control(self.staff, user):
             raise ValidationError(_("You may not change the account %s. Ask a superuser.") % user.get_username())
         authority.check_place(self.staff, user, company, step.place, self.may_grant)
+
+    def _check_identity(self, person: Person, step: Step) -> None:
+        """Two companies can each have a jsmith. Enrolling the wrong one would let them approve here."""
+        user, username = step.user, step.user.get_username()
+        if user._state.adding or self._was_in(user, step.company):
+            return
+        homes = [self.sole.slug] if self.sole else self.homes[username]
+        email = user.get_email_field_name()
+        address = fold(getattr(user, email, "") or "")
+        same_address = address and address in (fold(person.account.get(email, "")), fold(username))
+        rows = (self.steps[slug, username][0] for slug in homes if (slug, username) in self.steps)
+        if homes and not same_address and not any(person.account.items() <= row.account.items() for row in rows):
+            message = _(
+                "The username %s belongs to somebody in another company. For a different person, choose another. For "
+                "the same person, give the e-mail address that their account has, or add their row for that company."
+            )
+            raise ValidationError(message % username)
 
     def _find_cycles(self) -> None:
         managers = {key: self.accounts.get(each.manager_id) for key, each in self.memberships.items()}
