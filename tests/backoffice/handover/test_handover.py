@@ -1,15 +1,20 @@
+from datetime import timedelta
+
 from django.contrib.auth.models import Group
+from django.utils import timezone
 
 from notifications.models import Notification
 from tests.backoffice.staff import listed, staff, url
+from tests.directory.support import table
 from tests.support import xml
 from tests.support.world import current, events, holders
 from workflows import engine
 from workflows.audit.models import Change
 from workflows.backoffice.handover import passing
-from workflows.definitions import publishing
-from workflows.directory import access
-from workflows.directory.models import Membership
+from workflows.definitions import grants, publishing
+from workflows.definitions.access import Right
+from workflows.directory import access, cover
+from workflows.directory.models import Cover, Membership
 from workflows.jobs.runner import drain, run_service
 
 PEOPLE = ["signoff_directory.change_membership"]
@@ -137,3 +142,55 @@ def test_tasks_that_nobody_can_do_become_incidents_of_which_administrators_hear(
     assert set(map(str, told)) == {queued.id, named.id}
     hand_over(erin, "manager", "director")
     assert listed(erin, show="incident") == [queued.id]
+
+
+def arrange(office, user, stand_in, **terms):
+    today = timezone.localdate()
+    days = {"starts_on": today - timedelta(days=3), "ends_on": today + timedelta(days=3)}
+    return cover.arrange(company=office.company, user=user, stand_in=stand_in, by=None, **days, **terms)
+
+
+def test_the_successor_stands_in_where_the_leaver_did(office):
+    lee, flow = office.hire("lee"), office.publish(xml.gate(xml.user("manager")))
+    old = arrange(office, office.manager, lee, workflows=[flow.pk])
+    arrange(office, office.finance, lee), arrange(office, lee, office.director)
+    permissions = [f"signoff_directory.{verb}_cover" for verb in ("view", "add", "delete")]
+    assert hand_over(staff(office, "ops", "manage"), "lee", "finance") == {}
+    for name, held in (("one", permissions[:1]), ("two", permissions[:2])):
+        results = hand_over(staff(office, name, "manage", permissions=held), "lee", "alice")
+        assert [moved for moved, _text in results.values()] == [False, False]
+    erin = staff(office, "erin", "manage", permissions=permissions)
+    assert "director stands in for them" in erin.get(url("backoffice_handover", person="lee")).text
+    assert "cannot make yourself" in hand_over(erin, "lee", "erin")["manager"][1]
+
+    assert hand_over(erin, "lee", "finance") == {
+        "finance": (False, "Nobody can stand in for themself."),
+        "manager": (True, "finance now stands in."),
+    }
+    assert sorted(map(str, Cover.objects.all())) == ["director for lee", "finance for manager", "lee for finance"]
+    new = Cover.objects.get(user=office.manager)
+    assert (new.starts_on > old.starts_on, new.ends_on, new.workflows.get().definition_id) == (
+        True,
+        old.ends_on,
+        flow.pk,
+    )
+
+
+def test_permissions_and_lookup_rows_are_listed_and_left(office, rival):
+    lee, flow = (
+        office.grant(office.hire("lee", email="lee@example.com"), "start"),
+        office.publish(xml.gate(xml.role("Finance"))),
+    )
+    grants.set_rights(definition=flow, holder=lee, rights=[Right.VIEW, Right.PUBLISH], user=None)
+    office.grant(office.alice, "view")
+    table(office, "code,owner,mail\n1,Lee,\n2,lee,lee@example.com\n3,leek,\n"), table(rival, "owner\nlee\n", "Theirs")
+    erin = staff(office, "erin", "manage", permissions=["auth.view_user", "signoff_directory.view_lookuptable"])
+    assert "2 rows with owner = lee" in erin.get(url("backoffice_handover", person="lee")).text
+    answer = erin.post(url("backoffice_handover", person="lee"), {"successor": "alice", "reason": "Leaving"})
+    rows = answer.context["rows"]
+    assert [(result.name, result.moved, erin.get(address).status_code) for result, address in rows] == [
+        (name, False, 200) for name in ("Their account", "Flow", "Cost centres: owner", "Cost centres: mail")
+    ]
+    assert "lacks: Publish." in rows[1][0].text
+    assert grants.held(flow).keys() == {lee}
+    assert hand_over(staff(office, "hr", permissions=PEOPLE), "lee", "alice") == {}

@@ -4,19 +4,21 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth import get_user_model
 from django.http import HttpRequest, HttpResponse
+from django.utils.http import urlencode
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workflows import conf
 from workflows.backoffice.choosers import PersonInput
-from workflows.backoffice.handover.holdings import CHANGE_MEMBERSHIP, Holdings
-from workflows.backoffice.handover.passing import Passing, Result
+from workflows.backoffice.definitions.permissions import MEANINGS
+from workflows.backoffice.handover.holdings import CHANGE_MEMBERSHIP, Holdings, Mention
+from workflows.backoffice.handover.passing import Grants, Passing
 from workflows.backoffice.models import Handover
 from workflows.backoffice.screens import Screens, link
 from workflows.definitions.access import Right
 from workflows.definitions.models import Definition
 from workflows.directory import access, tenancy
-from workflows.directory.models import Company, Membership
+from workflows.directory.models import Company, Cover, Membership
 from workflows.directory.scoping import companies_with
 from workflows.runtime import display, timeline
 from workflows.runtime.execution import display_name
@@ -89,22 +91,35 @@ class HandoverAdmin(Screens):
         form = SuccessorForm(request.POST if request.method == "POST" else None, holdings)
         if form.is_valid():
             results = Passing(holdings, **form.cleaned_data).run()
-            rows = [(result, self._address(result)) for result in sorted(results, key=lambda result: result.moved)]
+            rows = [
+                (result, self._address(result.subject)) for result in sorted(results, key=lambda result: result.moved)
+            ]
             left = sum(not result.moved for result in results)
             return self.page(request, "handed_over", title, holdings=holdings, rows=rows, left=left)
         tasks = [
             (task, display.title(task.instance), timeline.step_title(task.instance.graph, task.node))
             for task in holdings.tasks[: _TASKS_SHOWN + 1]
         ]
-        shown = {"tasks": tasks[:_TASKS_SHOWN], "more_tasks": len(tasks) > _TASKS_SHOWN}
+        shown = {
+            "tasks": tasks[:_TASKS_SHOWN],
+            "more_tasks": len(tasks) > _TASKS_SHOWN,
+            "rights": [(each, [MEANINGS[right][0] for right in rights]) for each, rights in holdings.rights.items()],
+            "mentions": [(each, self._address(each)) for each in holdings.mentions],
+        }
         return self.page(request, "handover", title, holdings=holdings, form=form, **shown)
 
-    def _address(self, result: Result) -> str:
-        site, subject = self.admin_site.name, result.subject
-        if isinstance(subject, Task):
-            return link(f"{site}:signoff_runtime_instance_change", subject.instance_id)
-        if isinstance(subject, Definition):
-            return link(f"{site}:signoff_definitions_definition_publish", subject.pk)
-        return (
-            link(f"{site}:signoff_directory_membership_change", subject.pk) if isinstance(subject, Membership) else ""
-        )
+    def _address(self, subject: Any) -> str:
+        site = self.admin_site.name
+        match subject:
+            case Task():
+                return link(f"{site}:signoff_runtime_instance_change", subject.instance_id)
+            case Definition():
+                return link(f"{site}:signoff_definitions_definition_publish", subject.pk)
+            case Grants():
+                return link(f"{site}:signoff_definitions_definition_permissions", subject.definition.pk)
+            case Mention():
+                rows = link(f"{site}:signoff_directory_lookuptable_rows", subject.column.table_id)
+                return rows and f"{rows}?{urlencode({'q': subject.text})}"
+        if isinstance(subject, (Membership, Cover, get_user_model())):
+            return link(f"{site}:{subject._meta.app_label}_{subject._meta.model_name}_change", subject.pk)
+        return ""

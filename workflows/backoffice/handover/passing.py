@@ -5,25 +5,29 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workflows import engine
 from workflows.audit import changes
+from workflows.backoffice.definitions.permissions import MEANINGS
 from workflows.backoffice.handover import naming
 from workflows.backoffice.handover.holdings import CHANGE_MEMBERSHIP, Holdings, named_in, names_of
 from workflows.core.errors import Refused
 from workflows.definitions import publishing
+from workflows.definitions.access import held as rights_held
 from workflows.definitions.models import Definition
-from workflows.directory import access, authority, history, tenancy
-from workflows.directory.models import Membership
+from workflows.directory import access, authority, cover, history, tenancy
+from workflows.directory.models import Cover, Membership
 from workflows.directory.models.companies import lock_directory
-from workflows.runtime import display, ids, timeline
+from workflows.runtime import display, ids, locks, timeline
 from workflows.runtime.execution import display_name
-from workflows.runtime.models import Instance, Task
+from workflows.runtime.models import Task
 
 # In one go. Tasks that cannot move do not count.
 MOST_TASKS = 1000
@@ -37,6 +41,13 @@ class Result:
     # Whether nothing is left to do for it.
     moved: bool
     subject: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Grants:
+    """A result's subject: who may do what with a workflow, as against its XML."""
+
+    definition: Definition
 
 
 class _Unfinished(Exception):
@@ -57,7 +68,10 @@ class Passing:
         for place in sorted(held.reports, key=lambda place: place.user_id != self.successor.pk):
             results.append(_attempt(_("Report"), display_name(place.user), place, self._report))
         results += [_attempt(_("Workflow"), str(each), each, self._definition) for each in held.definitions]
+        standing_in = (each for each in held.covers if each.stand_in_id == held.leaver.pk)
+        results += [_attempt(_("Cover"), display_name(each.user), each, self._cover) for each in standing_in]
         results += self._tasks()
+        results += self._left_to_people()
         moved = sum(result.moved for result in results)
         changes.record(
             "user_handed_over",
@@ -101,6 +115,40 @@ class Passing:
             place.clean()
             place.save()
         return _("Now reports to %s.") % (display_name(manager) if manager else _("nobody"))
+
+    @transaction.atomic
+    def _cover(self, old: Cover) -> str:
+        company, by = self.holdings.company, self.holdings.by
+        lock_directory()
+        if not Cover.objects.filter(pk=old.pk).exists():
+            return _("It was ended meanwhile.")
+        cover.arrange(
+            company=company,
+            user=old.user,
+            stand_in=self.successor,
+            starts_on=max(old.starts_on, timezone.localdate(timezone=ZoneInfo(company.time_zone))),
+            ends_on=old.ends_on,
+            workflows=None if old.all_workflows else list(old.workflows.values_list("definition_id", flat=True)),
+            by=by,
+        )
+        # Deleting clears the key of the object, which a refusal's link needs.
+        cover.end(Cover.objects.get(pk=old.pk), by=by)
+        return _("%s now stands in.") % display_name(self.successor)
+
+    def _left_to_people(self) -> Iterator[Result]:
+        """A permission is given on purpose, and only a person can tell whether `finance` in a table is a username."""
+        held, lacks = self.holdings, _("The successor lacks: %s. Give what they should have.")
+        has = access.permissions_by_company(self.successor).get(held.company.pk, set())
+        missing = [str(each.name) for each in held.permissions if history.name(each) not in has]
+        if missing and not self.successor.is_superuser:
+            yield Result(_("Permissions"), _("Their account"), lacks % ", ".join(missing), False, self.successor)
+        for definition, rights in held.rights.items():
+            theirs = rights_held(self.successor, definition)
+            if missing := [str(MEANINGS[right][0]) for right in rights if right not in theirs]:
+                yield Result(_("Permissions"), str(definition), lacks % ", ".join(missing), False, Grants(definition))
+        for mention in held.mentions:
+            name, text = f"{mention.column.table}: {mention.column}", _("Edit the rows in which “%s” means them.")
+            yield Result(_("Lookup table"), name, text % mention.text, False, mention)
 
     def _definition(self, definition: Definition) -> str:
         held, head, had_draft = self.holdings, definition.head, definition.draft is not None
@@ -148,7 +196,7 @@ class Passing:
 
     @transaction.atomic
     def _task(self, task: Task, *, roles: set[str], limit: Any) -> str:
-        instance = Instance.objects.select_for_update().get(pk=task.instance_id)
+        (instance,) = locks.hold([task.instance_id])
         number, by = ids.split(str(task.pk))[1], self.holdings.by
         now = next((t for visit in instance.current.visits for t in visit.open_tasks if t.number == number), None)
         if not (now and now.user and str(now.user.id) == str(self.holdings.leaver.pk)):

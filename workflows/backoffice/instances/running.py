@@ -14,7 +14,7 @@ from workflows.backoffice.instances import describing
 from workflows.backoffice.instances.actions import Action, Target, mark
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
-from workflows.runtime import ids, timeline
+from workflows.runtime import ids, locks, timeline
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Instance
 
@@ -57,7 +57,7 @@ def carry_out(action: Action, tokens: Collection[str], user: Any, *, preview: bo
 def _on_one(action: Action, targets: list[Target], user: Any) -> list[Outcome]:
     seen = targets[0].instance
     row = Instance.objects.filter(pk=seen.pk)
-    now = row.select_for_update().get()
+    (now,) = locks.hold([seen.pk])
     outcomes = [Outcome(seen, target) for target in targets]
     for target, outcome in zip(targets, outcomes, strict=True):
         if mark(now) != mark(seen):
