@@ -70,3 +70,17 @@ def test_a_handover_on_a_phone(office, page, home):
     page.get_by_role("link", name="Add: Memberships").click()
     page.locator(".selector").wait_for()
     assert_accessible(page)
+
+
+def test_an_export_of_a_search_shows_its_progress(office, page, home):
+    run, other = office.purchase(entity_id="INV-7"), office.purchase()
+    home()
+    page.get_by_role("link", name="Audit trail").click()
+    page.get_by_role("searchbox", name="Search").fill("INV-7")
+    page.keyboard.press("Enter")
+    page.get_by_text("Showing the requests with the entity id INV-7").wait_for()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    page.get_by_text("CSV: Done").wait_for()
+    assert [each.id in download.value.path().read_text() for each in (run, other)] == [True, False]
+    assert_accessible(page)

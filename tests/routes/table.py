@@ -346,6 +346,7 @@ def operations(a):
 def audit(a):
     for page in ("", "export.csv", "export.xlsx", "export.xes"):
         yield get(f"signoff_audit/trailrow/{page}", AUDITORS | GLOBEX)
+    yield post("signoff_audit/trailrow/progress", AUDITORS | GLOBEX)
     for page in ("", "pack.zip"):
         yield get(f"signoff_audit/trailrow/evidence/{a.run}/{page}", AUDITORS)
     for page in ("checkpoint/", "checkpoint/public-key.pem", "retention/"):

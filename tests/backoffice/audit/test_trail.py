@@ -7,10 +7,11 @@ from django.utils import timezone
 
 from tests.backoffice.audit.support import sql
 from tests.support import xml
-from tests.support.world import refused
+from tests.support.world import events, refused
 from workflows import engine
 from workflows.audit.models import Operation, TrailRow
-from workflows.backoffice.audit import search
+from workflows.backoffice.audit import exports, labels, search, verification
+from workflows.core.events import EventType
 from workflows.definitions.access import Right
 from workflows.definitions.models import DefinitionUserPermission
 from workflows.directory import access, history, tokens
@@ -34,7 +35,7 @@ def test_events_and_changes_are_searched_together(client, office, run, auditor, 
     client.force_login(auditor)
     everything = texts(client)
     assert everything[0].startswith("Token added")
-    assert {"Definition published", "Alice Example submitted the request"} <= set(everything)
+    assert {"Workflow published", "Alice Example submitted the request"} <= set(everything)
     assert texts(client, type="decided") == ["finance approved at “Finance”", "manager approved at “Manager”"]
     assert texts(client, person="manager") == ["manager approved at “Manager”", "Sent to manager at “Manager”"]
     assert texts(client, person="finance", type="token_added") == everything[:1]
@@ -44,15 +45,16 @@ def test_events_and_changes_are_searched_together(client, office, run, auditor, 
     assert texts(client, since=today + timedelta(days=1)) == texts(client, person="nobody") == []
 
 
-def test_pages_follow_each_other_without_a_gap(client, office, run, auditor, seal, monkeypatch):
+@pytest.mark.parametrize("searching", [False, True])
+def test_pages_follow_each_other_without_a_gap(client, office, run, auditor, seal, monkeypatch, searching):
     monkeypatch.setattr(search, "PAGE", 4)
     seal()
     client.force_login(auditor)
     seen, after = [], ""
     while not seen or after:
-        context = client.get(reverse(TRAIL), {"after": after}).context
+        context = client.get(reverse(TRAIL), {"after": after, "q": run.id * searching}).context
         seen, after = seen + context["items"], context["older"]
-    assert len(seen) == TrailRow.objects.filter(echo=False).count()
+    assert len(seen) == (len(events(run)) if searching else TrailRow.objects.filter(echo=False).count())
     assert [item.at for item in seen] == sorted((item.at for item in seen), reverse=True)
 
 
@@ -129,3 +131,75 @@ def test_the_button_verifies_in_a_job(client, run, auditor, seal, damage, verdic
     done = client.get(reverse(VERIFICATION))
     assert (verdict in done.text, "Refresh" in done) == (True, False)
     assert client.get(reverse(TRAIL)).status_code == 200
+
+
+def test_the_search_box_becomes_a_filter_and_says_which(client, office, run, auditor, seal):
+    billed = office.purchase(entity_id="INV-7")
+    seal()
+    client.force_login(auditor)
+    workflow = office.company.definitions.get().pk
+    for text, meaning, same in (
+        ("example ALI", "the person Alice Example (alice)", {"person": "alice"}),
+        ("purchase", "the workflow Purchase approval", {"workflow": workflow}),
+        ("publish", "the event “Workflow published”", {"type": "definition_published"}),
+        ("INV-7", "the requests with the entity id INV-7", {"q": billed.id}),
+        (billed.tasks[0].id, f"the request {billed.tasks[0].id}", {"q": billed.id}),
+    ):
+        assert f"Showing {meaning}." in client.get(reverse(TRAIL), {"q": text}).text
+        assert texts(client, q=text) == texts(client, **same) != []
+        assert exported(client, q=text) == exported(client, **same)
+    assert texts(client, q=billed.id) == texts(client)[: len(events(billed))]
+    assert texts(client, q=run.id, type="decided", person="manager") == ["manager approved at “Manager”"]
+    assert exported(client, q=run.id).count("\n") == 1 + len(events(run))
+    assert client.get(reverse(TRAIL), {"q": "purchase", "type": "decided"}).context["others"] == []
+    assert client.get(reverse(TRAIL), {"q": "audrey"}).context["form"].meanings[0].exact
+    assert ("the event “Approver added”", "?type=approver_added") in client.get(
+        reverse(TRAIL), {"q": "approv"}
+    ).context["others"]
+    for query, words in (
+        ({"q": "Looks right"}, "not searched here"),
+        ({"q": "alice", "person": "finance"}, "names another"),
+    ):
+        assert words in client.get(reverse(TRAIL), query).context["form"].errors["q"][0]
+
+
+def test_the_search_box_finds_nothing_of_another_company(client, office, rival, auditor, seal):
+    foreign = rival.start(xml.gate(xml.user("gloria")), user=rival.hire("greg"), entity_id="G-1")
+    seal()
+    client.force_login(auditor)
+    for text in ("greg", "glor", "G-1", foreign.id, "\0"):
+        assert list(client.get(reverse(TRAIL), {"q": text}).context["form"].errors) == ["q"]
+
+
+def test_an_entity_id_of_many_requests_lists_the_newest_and_says_so(client, office, auditor, monkeypatch):
+    monkeypatch.setattr(search, "MOST_REQUESTS", 1)
+    old = engine.cancel(office.purchase(entity_id="7").id, user=office.alice)
+    new = office.purchase(entity_id="7")
+    client.force_login(auditor)
+    answer = client.get(reverse(TRAIL), {"q": "7"})
+    assert {str(item.instance.pk) for item in answer.context["items"]} == {new.id}
+    assert ("Only the newest 1 " in answer.text, old.id in exported(client, q="7")) == (True, True)
+
+
+def test_every_event_has_a_label():
+    assert set(labels.EVENTS) == set(EventType)
+
+
+def test_a_download_tells_its_owner_how_far_it_is(client, office, run, auditor, root):
+    client.force_login(auditor)
+    progress = reverse("admin:signoff_audit_trailrow_progress")
+    watch = {"watch": client.post(progress).json()["key"]}
+    assert client.get(progress, watch).json() == {"percent": 0, "ended": False}
+    assert exported(client, **watch) == exported(client, watch="x")
+    assert client.get(progress, watch).json() == {"percent": 100, "ended": True}
+    client.force_login(root)
+    assert client.get(progress, watch).status_code == 404
+    assert client.get(reverse("admin:signoff_audit_operation_detail", args=watch.values())).status_code == 404
+
+
+def test_progress_rises_and_is_whole_only_at_the_end(run, seal):
+    seal()
+    everything = search.Scope(None), search.Filters()
+    for work in (verification.everything, lambda tell: list(exports.FORMATS["csv"].write(*everything, tell))):
+        work((told := []).append)
+        assert (told == sorted(told), told[-2] < 1, told[-1]) == (True, True, pytest.approx(1))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.utils.translation import gettext as _
 
 from workflows.backoffice.audit.verification import Progress
 from workflows.core.errors import Refused
@@ -21,7 +22,7 @@ def progress(command: BaseCommand) -> Progress:
         nonlocal last
         if time.monotonic() - last >= _EVERY_SECONDS:
             last = time.monotonic()
-            command.stderr.write(f"{done:.0%}", str)
+            command.stderr.write(_("%d%% done") % (100 * done), str)
 
     return tell
 

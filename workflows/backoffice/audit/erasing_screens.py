@@ -92,7 +92,7 @@ class ErasureAdmin(AuditScreens):
         return self.page(request, "erasures", _("Erasure"), form=form, past=past)
 
     def detail_view(self, request: HttpRequest, key: str) -> HttpResponse:
-        operation = _one(Operation.objects.exclude(kind=Operation.Kind.VERIFY), key)
+        operation = _one(Operation.objects.filter(kind__in=(Operation.Kind.PREVIEW, Operation.Kind.ERASE)), key)
         previewed = operation.kind == Operation.Kind.PREVIEW and operation.ended_at and not operation.error
         form = ErasureForm(request.POST or None, label_suffix="")
         if previewed and form.is_valid():

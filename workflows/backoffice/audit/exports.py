@@ -12,14 +12,13 @@ from django.db.models import Q
 from workflows.audit import journal
 from workflows.audit.journal import AuditEvent
 from workflows.audit.models import Change, Entry
-from workflows.backoffice.audit import origins, projection, sheets
+from workflows.backoffice.audit import origins, projection, search, sheets
 from workflows.backoffice.audit.search import Filters, Scope
-from workflows.backoffice.audit.verification import Progress, batches
+from workflows.backoffice.audit.verification import Progress, counted, part
 from workflows.core import jsontext
 from workflows.core.events import EventType as E
 from workflows.definitions.models import Definition
 from workflows.directory.models import Company
-from workflows.runtime.models import Instance
 
 HEADER = (
     "at_utc", "company", "workflow", "instance", "entity_type", "entity_id", "seq", "type", "node", "actor",
@@ -52,9 +51,8 @@ def _cases(scope: Scope, filters: Filters, progress: Progress) -> Iterator[tuple
     )
     named = {key: names for key, *names in definitions.values_list("pk", "company__slug", "name")}
     times = _given(updated_at__gte=filters.since, started_at__lt=filters.before)
-    instances = Instance.objects.filter(definition__in=named, **times)
-    total, done = instances.count(), 0
-    for batch in batches(instances.values_list("pk", "definition", "entity_type", "entity_id", "status")):
+    instances = search.requests(scope, filters.request).filter(definition__in=named, **times)
+    for batch in counted(instances.values_list("pk", "definition", "entity_type", "entity_id", "status"), progress):
         cases = {key: Case(key, *named[definition], *rest) for key, definition, *rest in batch}
         entries = Entry.objects.filter(instance_id__in=cases)
         if filters.person:
@@ -62,31 +60,24 @@ def _cases(scope: Scope, filters: Filters, progress: Progress) -> Iterator[tuple
             entries = Entry.objects.filter(instance_id__in=set(naming.values_list("instance_id", flat=True)))
         for key, chain in groupby(journal.stored(entries), lambda entry: entry.instance_id):
             yield cases[key], (event for entry in chain for event in origins.readable_events(entry))
-        done += len(batch)
-        progress(done / max(total, done))
 
 
 def _given(**conditions: Any) -> dict[str, Any]:
     return {name: value for name, value in conditions.items() if value}
 
 
-def _matches(filters: Filters, event: AuditEvent) -> bool:
-    return filters.admits(event.type, event.at) and (
-        not filters.person or filters.person in projection.people_of(event)
-    )
-
-
 def _rows(scope: Scope, filters: Filters, progress: Progress) -> Iterator[sheets.Row]:
-    for case, events in _cases(scope, filters, progress):
+    for case, events in _cases(scope, filters, part(progress, 0, 0.95)):
         about = case.company, case.workflow, str(case.id), case.entity_type, case.entity_id
         for e in events:
-            if _matches(filters, e):
+            if filters.admits(e):
                 deed = e.seq, e.type, e.node, e.actor, e.data.get("on_behalf_of"), e.decision, e.comment
                 yield e.at, *about, *deed, None, jsontext.dumps(e.data) if e.data else None
-    yield from _change_rows(scope, filters)
+    if not filters.request:
+        yield from _change_rows(scope, filters, part(progress, 0.95, 1))
 
 
-def _change_rows(scope: Scope, filters: Filters) -> Iterator[sheets.Row]:
+def _change_rows(scope: Scope, filters: Filters, progress: Progress) -> Iterator[sheets.Row]:
     companies = dict(Company.objects.values_list("pk", "slug"))
     workflows = dict(Definition.objects.values_list("pk", "name"))
     subject = filters.definition and Definition(pk=filters.definition).subject
@@ -95,7 +86,7 @@ def _change_rows(scope: Scope, filters: Filters) -> Iterator[sheets.Row]:
     if not scope.everything:
         granted = [Definition(pk=key).subject for key in scope.granted]
         changes = changes.filter(Q(company_id__in=scope.companies) | Q(subject__in=granted))
-    for batch in batches(changes, 100):
+    for batch in counted(changes, progress, 100):
         people = projection.people_in(batch) if filters.person else {}
         for c in batch:
             if not filters.person or filters.person in people[c.pk]:
@@ -136,7 +127,7 @@ def _xes(scope: Scope, filters: Filters, progress: Progress) -> Iterator[bytes]:
     for case, events in _cases(scope, filters, progress):
         wanted, activities = False, []
         for event in events:
-            wanted = wanted or _matches(filters, event)
+            wanted = wanted or filters.admits(event)
             if event.type in _ACTIVITIES:
                 activities.append(_xes_event(event))
         if wanted:

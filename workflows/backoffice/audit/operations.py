@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -34,12 +35,21 @@ def _end(job: Run, **result: Any) -> bool:
     return True
 
 
-def _work(operation: Operation, options: dict[str, Any]) -> Any:
-    def progress(done: float) -> None:
-        if (percent := int(100 * done)) > operation.percent:
-            operation.percent = percent
-            operation.save(update_fields=["percent"])
+def reporting(operation: QuerySet[Operation]) -> verification.Progress:
+    """It writes once for each percent."""
+    written = 0
 
+    def progress(done: float) -> None:
+        nonlocal written
+        if (percent := int(100 * done)) > written:
+            written = percent
+            operation.update(percent=percent)
+
+    return progress
+
+
+def _work(operation: Operation, options: dict[str, Any]) -> Any:
+    progress = reporting(Operation.objects.filter(pk=operation.pk))
     user = get_user_model()._default_manager.filter(pk=operation.asked_by).first()
     if user is None:
         raise Refused("forbidden", _("The account that asked for this is gone."))

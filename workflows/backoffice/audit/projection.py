@@ -38,6 +38,10 @@ _OWNED: dict[str, tuple[Any, tuple[str, ...]]] = {
 }
 
 
+def row_id(entry: int, index: int) -> int:
+    return (entry << _SOURCE_BITS) + (index << _PERSON_BITS)
+
+
 def source(row_id: int) -> tuple[int, int]:
     """The id of the row's entry or change, and the place of its event in the entry."""
     return abs(row_id >> _SOURCE_BITS), row_id >> _PERSON_BITS & (1 << _EVENT_BITS) - 1
@@ -96,7 +100,7 @@ def add(entries: Iterable[Stored], places: Mapping[UUID, origins.Origin], change
     for entry in entries:
         place = places[entry.instance_id][:2] if entry.instance_id in places else (None, None)
         for index, event in enumerate(origins.readable_events(entry)):
-            row((entry.id << _SOURCE_BITS) + (index << _PERSON_BITS), event.at, place, event.type, people_of(event))
+            row(row_id(entry.id, index), event.at, place, event.type, people_of(event))
     people = people_in(changes) if changes else {}
     for change in changes:
         about = change.company_id, definition_of(change)

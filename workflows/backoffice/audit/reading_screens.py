@@ -3,21 +3,23 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.handlers.asgi import ASGIRequest
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from django.utils import timezone
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from workflows.audit import checkpoints, keys
 from workflows.audit.models import Operation, TrailRow
-from workflows.backoffice.audit import evidence_page, exports, operations, packs, sealing, search, trail
+from workflows.backoffice.audit import downloads, evidence_page, exports, operations, packs, sealing, search, trail
 from workflows.backoffice.audit.evidence import Evidence
 from workflows.backoffice.audit.forms import FilterForm
 from workflows.backoffice.audit.screens import AuditScreens, attachment, refreshing, scope_of
@@ -40,6 +42,18 @@ def _after(cursor: str) -> tuple[datetime, int] | None:
     raise BadRequest
 
 
+def _instead(request: HttpRequest, field: str, value: Any) -> str:
+    """The address with this filter in place of the search text."""
+    query: dict[str, Any] = {name: text for name, text in request.GET.items() if name not in ("q", "after")}
+    return f"?{urlencode(query | {field: value})}"
+
+
+def _crowded(scope: search.Scope, text: str) -> int:
+    """How many requests are listed, if more than these have the entity id."""
+    most = search.MOST_REQUESTS
+    return most if text and search.requests(scope, text)[most:].exists() else 0
+
+
 async def _in_turn(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
     """Under ASGI, Django would read a plain iterator to its end before it sent anything."""
     following = sync_to_async(lambda: next(chunks, None))
@@ -52,7 +66,7 @@ def last_verification() -> Operation | None:
 
 
 class TrailAdmin(AuditScreens):
-    routes = (("", "changelist"), ("export.<slug:extension>", "export"))
+    routes = (("", "changelist"), ("export.<slug:extension>", "export"), ("progress", "progress"))
 
     def get_urls(self) -> list[URLPattern]:
         return [
@@ -71,6 +85,8 @@ class TrailAdmin(AuditScreens):
             "trail",
             _("Audit trail"),
             form=form,
+            others=[(each.label, _instead(request, each.field, each.value)) for each in form.meanings[1:]],
+            crowded=rows and _crowded(scope, form.filters().request),
             items=trail.items(scope, rows),
             older=_cursor(rows[-1]) if more else "",
             paged=bool(after),
@@ -84,12 +100,19 @@ class TrailAdmin(AuditScreens):
         form = FilterForm(request.GET, scope_of(request))
         if not form.is_valid():
             return HttpResponseRedirect(f"{self.url('changelist')}?{request.GET.urlencode()}")
-        chunks = kind.write(scope_of(request), form.filters(), lambda done: None)
+        write = partial(kind.write, scope_of(request), form.filters())
+        chunks = downloads.watched(write, request.user, request.GET.get("watch", ""))
         return StreamingHttpResponse(
             _in_turn(chunks) if isinstance(request, ASGIRequest) else chunks,
             content_type=kind.content_type,
             headers=attachment(f"audit-{timezone.localdate()}.{extension}"),
         )
+
+    def progress_view(self, request: HttpRequest) -> HttpResponse:
+        if request.method == "POST":
+            return JsonResponse({"key": downloads.begin(request.user).pk})
+        download = get_object_or_404(downloads.find(request.user, request.GET.get("watch", "")))
+        return JsonResponse({"percent": download.percent, "ended": bool(download.ended_at)})
 
     def _with_evidence(self, request: HttpRequest, key: UUID, answer: Any) -> HttpResponse:
         audited = Instance.objects.filter(definition__in=scope_of(request).workflows)

@@ -1,7 +1,7 @@
 """Who may read which part of the trail, and finding a page of it."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,14 +9,21 @@ from itertools import islice
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
-from workflows.audit.models import TrailRow
+from workflows.audit.journal import AuditEvent
+from workflows.audit.models import Entry, TrailRow
+from workflows.backoffice.audit import origins, projection
 from workflows.definitions.access import Right, permitted_ids
 from workflows.definitions.models import Definition
 from workflows.directory import access
 from workflows.directory.models import Company
+from workflows.runtime import ids
+from workflows.runtime.models import Instance
 
 PAGE = 50
+# Of those that share an entity id. Exports have them all.
+MOST_REQUESTS = 100
 
 
 class Scope:
@@ -50,6 +57,10 @@ class Scope:
         """Those of the workflows that are audited one by one."""
         return {key: company for key, company in self.workflows.items() if company not in self.companies}
 
+    @property
+    def all_companies(self) -> set[int]:
+        return {*self.companies, *self.granted.values()}
+
     def covers(self, company: int | None, definition: int | None) -> bool:
         return self.everything or company in self.companies or definition in self.granted
 
@@ -63,11 +74,23 @@ class Filters:
     type: str = ""
     since: datetime | None = None
     before: datetime | None = None
+    # The id of a request or of one of its tasks, or an entity id.
+    request: str = ""
 
-    def admits(self, type: str, at: datetime) -> bool:
+    def admits(self, event: AuditEvent) -> bool:
         return (
-            self.type in ("", type) and not (self.since and at < self.since) and not (self.before and at >= self.before)
+            self.type in ("", event.type)
+            and not (self.since and event.at < self.since)
+            and not (self.before and event.at >= self.before)
+            and (not self.person or self.person in projection.people_of(event))
         )
+
+
+def requests(scope: Scope, text: str = "") -> QuerySet[Instance]:
+    """Those that may be audited, and that the text means."""
+    rows = Instance.objects.filter(definition__in=scope.workflows)
+    by_id = Q(pk=ids.split(key)[0]) if (key := ids.parse(text)) else Q()
+    return rows.filter(Q(entity_id=text) | by_id) if text else rows
 
 
 def distinct(rows: QuerySet[TrailRow], column: str) -> Iterator[Any]:
@@ -92,13 +115,36 @@ def _parts(scope: Scope, filters: Filters) -> Iterator[Q]:
             yield Q(definition_id=key, company_id=company)
 
 
+def _of_requests(scope: Scope, filters: Filters, before: int | None) -> Iterator[TrailRow]:
+    """The journal has an index by request, so these rows are made from it and not looked up."""
+    rows = requests(scope, filters.request)
+    rows = rows.filter(company=filters.company) if filters.company else rows
+    rows = rows.filter(definition=filters.definition) if filters.definition else rows
+    # By an expression, lest the database walk down all ids to find them.
+    places = origins.read(rows.order_by(Coalesce("pk", "pk").desc())[:MOST_REQUESTS])
+    keys = sorted(Entry.objects.filter(instance_id__in=places).values_list("pk", flat=True), reverse=True)
+    keys = [key for key in keys if before is None or projection.row_id(key, 0) < before]
+    for start in range(0, len(keys), PAGE):
+        for entry in Entry.objects.filter(pk__in=keys[start : start + PAGE]).order_by("-pk"):
+            company, definition = places[entry.instance_id][:2]
+            for index, event in reversed([*enumerate(origins.readable_events(entry))]):
+                key = projection.row_id(entry.pk, index)
+                if filters.admits(event) and (before is None or key < before):
+                    yield TrailRow(key, event.at, company, definition, event.type)
+
+
 def page(scope: Scope, filters: Filters, after: tuple[datetime, int] | None = None) -> tuple[list[TrailRow], bool]:
     """Newest first, from behind the row with this time and id. It also tells whether there are more."""
+    rows = _of_requests(scope, filters, after and after[1]) if filters.request else _indexed(scope, filters, after)
+    found = list(islice(rows, PAGE + 1))
+    return found[:PAGE], len(found) > PAGE
+
+
+def _indexed(scope: Scope, filters: Filters, after: tuple[datetime, int] | None) -> Iterable[TrailRow]:
     rows = TrailRow.objects.filter(Q(person=filters.person) if filters.person else Q(echo=False))
     conditions = {"type": filters.type, "at__gte": filters.since, "at__lt": filters.before}
     rows = rows.filter(**{name: value for name, value in conditions.items() if value}).order_by("-at", "-id")
     if after:
         rows = rows.filter(Q(at__lt=after[0]) | Q(id__lt=after[1]), at__lte=after[0])
     parts = [rows.filter(part)[: PAGE + 1] for part in _parts(scope, filters)]
-    found = list(islice(heapq.merge(*parts, key=lambda row: (row.at, row.id), reverse=True), PAGE + 1))
-    return found[:PAGE], len(found) > PAGE
+    return heapq.merge(*parts, key=lambda row: (row.at, row.id), reverse=True)

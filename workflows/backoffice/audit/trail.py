@@ -13,12 +13,12 @@ from django.utils.translation import gettext as _
 from workflows.audit.journal import AuditEvent
 from workflows.audit.models import Change, Entry, TrailRow
 from workflows.backoffice.audit import origins, projection
-from workflows.backoffice.audit.forms import type_label
+from workflows.backoffice.audit.labels import type_label
 from workflows.backoffice.audit.search import Scope
 from workflows.core import jsontext
 from workflows.core.errors import Refused
 from workflows.definitions.models import Definition
-from workflows.directory import history
+from workflows.directory import history, labels
 from workflows.directory.models import Company
 from workflows.runtime import timeline
 from workflows.runtime.models import Instance
@@ -43,13 +43,13 @@ def _details(detail: dict[str, Any]) -> Iterator[str]:
     old, new = detail.pop("old", None), detail.pop("new", None)
     for name, value in detail.items():
         if value not in (None, "", False, []):
-            yield f"{name.replace('_', ' ')}: {history.shown(value)}"
+            yield f"{labels.of_field(name)}: {history.shown(value)}"
     sides = [side if isinstance(side, dict) else {"": side} for side in (old, new)]
     for name in sides[0] | sides[1]:
         before, after = (history.shown(side.get(name)) for side in sides)
         if before or after:
             values = f"{before or '—'} → {after or '—'}" if old is not None and new is not None else before or after
-            yield f"{name.replace('_', ' ')}: {values}" if name else values
+            yield f"{labels.of_field(name)}: {values}" if name else values
 
 
 def _tell(item: Item, change: Change) -> None:

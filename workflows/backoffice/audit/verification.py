@@ -53,6 +53,19 @@ def batches(rows: Any, size: int = _BATCH) -> Iterator[list[Any]]:
         rest = rows.filter(pk__gt=batch[-1][0] if isinstance(batch[-1], tuple) else batch[-1].pk)
 
 
+def counted(rows: Any, progress: Progress, size: int = _BATCH) -> Iterator[list[Any]]:
+    """`batches`, telling how far they are."""
+    total, done = rows.count(), 0
+    for batch in batches(rows, size):
+        yield batch
+        done += len(batch)
+        progress(done / max(total, done))
+
+
+def part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done: progress(start + (end - start) * done)
+
+
 def _leaves(checkpoint: Checkpoint, stated: Statement | None) -> list[Leaf] | None:
     sound = stated and stated.number == checkpoint.number and stated.leaves == checkpoints.digest(checkpoint.leaves)
     return list(checkpoints.unpack(checkpoint.leaves)) if sound else None
@@ -151,7 +164,7 @@ def _chain_fault(key: UUID, trusted: keys.Keys) -> str | None:
 
 
 def _check_chains(report: Report, trusted: keys.Keys, progress: Progress) -> None:
-    def counted(chain: Iterable[journal.Stored]) -> Iterator[journal.Stored]:
+    def tallied(chain: Iterable[journal.Stored]) -> Iterator[journal.Stored]:
         for entry in chain:
             report.entries += 1
             yield entry
@@ -166,7 +179,7 @@ def _check_chains(report: Report, trusted: keys.Keys, progress: Progress) -> Non
         end = max(batch) if len(batch) == _BATCH else None
         doubtful = []
         rows = journal.stored(later.filter(instance_id__lte=end) if end else later)
-        for key, chain in groupby(counted(rows), lambda entry: entry.instance_id):
+        for key, chain in groupby(tallied(rows), lambda entry: entry.instance_id):
             origin = batch.pop(key, None)
             if origin is None or journal.chain_fault(str(key), origin.head, chain, trusted):
                 doubtful.append(key)
@@ -190,15 +203,15 @@ def everything(progress: Progress, trusted: keys.Keys | None = None, copies: Seq
     if trusted is None:
         trusted = keys.trusted()
         copies = [*copies, *filter(Path.exists, [checkpoints.own_copy()])]
-    _check_checkpoints(report, trusted, copies, lambda done: progress(0.3 * done))
+    _check_checkpoints(report, trusted, copies, part(progress, 0, 0.3))
     if not copies and report.checkpoints:
         report.notes.append(_("No checkpoint from outside the database was at hand, so a cut-off end would not show."))
-    _check_chains(report, trusted, lambda done: progress(0.3 + 0.7 * done))
-    for batch in batches(Change.objects.all(), 100):
+    _check_chains(report, trusted, part(progress, 0.3, 0.95))
+    for batch in counted(Change.objects.all(), part(progress, 0.95, 0.99), 100):
         report.changes += len(batch)
         for fault in filter(None, (erasures.change_fault(change, trusted) for change in batch)):
             report.add(fault)
-    for batch in batches(Version.objects.all(), 10):
+    for batch in counted(Version.objects.all(), part(progress, 0.99, 1), 10):
         for fault in filter(None, map(version_fault, batch)):
             report.add(fault)
     return report

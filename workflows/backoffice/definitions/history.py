@@ -16,6 +16,7 @@ from workflows.core import jsontext
 from workflows.core.errors import Refused
 from workflows.definitions import publishing
 from workflows.definitions.access import Right
+from workflows.directory import labels
 
 PER_PAGE = 50
 
@@ -51,7 +52,7 @@ def _tell(type: str, detail: dict[str, Any]) -> str:
         "definition_activated": _("Activated"),
         "definition_deactivated": _("Deactivated"),
     }
-    return sentences.get(type, type.replace("_", " ")) % detail
+    return sentences[type] % detail if type in sentences else labels.of_change(type)
 
 
 def version(page: Page, number: int) -> HttpResponse:

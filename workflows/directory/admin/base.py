@@ -20,7 +20,7 @@ from django.utils.translation import gettext as _
 from workflows.audit.models import Change
 from workflows.core import jsontext
 from workflows.core.errors import Refused
-from workflows.directory import history
+from workflows.directory import history, labels
 from workflows.directory.models import Company
 from workflows.directory.models.companies import lock_directory, time_zones
 from workflows.directory.scoping import CompanyAdmin, is_superuser
@@ -142,7 +142,7 @@ class DirectoryAdmin(CompanyAdmin):
         )
         changes = Change.objects.filter(own, subject=history.subject(obj)).order_by("-id")
         page = Paginator(changes, 25).get_page(request.GET.get("p"))
-        events = [(change, capfirst(change.type.replace("_", " ")), [*_differences(change)]) for change in page]
+        events = [(change, labels.of_change(change.type), [*_differences(change)]) for change in page]
         return self.page(request, "history", _("History"), original=obj, page=page, events=events)
 
 
