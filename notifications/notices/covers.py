@@ -12,7 +12,7 @@ from notifications.notices import posting, reading, roster
 from workflows.directory.cover import running
 from workflows.jobs.registry import service
 from workflows.runtime import inbox
-from workflows.runtime.store.reads import user_id
+from workflows.runtime.store.people import user_id
 
 # Anything newer is left to its own announcement, which may still be on its way.
 _SETTLED = timedelta(minutes=2)

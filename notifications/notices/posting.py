@@ -21,7 +21,7 @@ from workflows.runtime import ids
 from workflows.runtime.announcements import Announcement, listener
 from workflows.runtime.execution import display_name
 from workflows.runtime.models import FailedStart, Instance
-from workflows.runtime.store.reads import user_id
+from workflows.runtime.store.people import user_id
 
 _CLOSING = frozenset({EventType.DECIDED, EventType.TRANSITIONED, EventType.WITHDRAWN, EventType.REOPENED})
 

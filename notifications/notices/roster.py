@@ -20,7 +20,7 @@ from workflows.directory.cover import running
 from workflows.directory.models import Cover
 from workflows.runtime.execution import display_name
 from workflows.runtime.models import Instance
-from workflows.runtime.store.reads import user_id
+from workflows.runtime.store.people import user_id
 
 
 class Actor(NamedTuple):

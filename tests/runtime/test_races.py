@@ -45,7 +45,7 @@ def test_that_race_is_lost_without_the_lock(office, monkeypatch):
         # There the lock is the write transaction, which now begins only after the read.
         monkeypatch.setattr(execution._Batch, "begin", lambda batch: None)
     read = reads.instances
-    monkeypatch.setattr(reads, "instances", lambda *args, lock: read(*args, lock=False))
+    monkeypatch.setattr(reads, "instances", lambda *args, **how: read(*args, lock=False))
     with pytest.raises(Exception, match=r"(?i)unique|assert"):
         whole_board_votes(office)
 

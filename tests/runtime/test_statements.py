@@ -64,12 +64,12 @@ def counts(steps, tmp_path):
 
 
 def test_a_call_sends_few_statements(calls, tmp_path):
-    assert counts(calls(1), tmp_path) == {"postgresql": [3, 5, 5], "sqlite": [8, 9, 8]}[connection.vendor]
+    assert counts(calls(1), tmp_path) == {"postgresql": [2, 2, 5], "sqlite": [8, 9, 8]}[connection.vendor]
 
 
 @pytest.mark.only_on("postgresql")
 def test_a_batch_sends_one_statement_for_each_table(calls, tmp_path):
-    assert counts(calls(50), tmp_path) == [8, 9, 8]
+    assert counts(calls(50), tmp_path) == [7, 9, 8]
 
 
 def test_an_instance_does_not_grow_with_its_history(office):

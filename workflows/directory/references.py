@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
-from django.db.models import Model, Q
+from django.db.models import IntegerField, Model, Q
 
 from workflows.directory.names import storable
 
@@ -15,6 +15,8 @@ def key(text: str, model: type[Model] | None = None) -> Any:
     """The primary key, by default a user's, that a text spells, or None. `007` and `+7` do not spell 7."""
     field = (model or get_user_model())._meta.pk
     if len(text) > 255 or not storable(text):
+        return None
+    if isinstance(field, IntegerField) and not text[-1:].isdigit():  # Most texts are names, and raising is slow.
         return None
     try:
         value = field.to_python(text)

@@ -20,9 +20,9 @@ from workflows.core.expressions import Path, Unanswerable
 from workflows.definitions import business_tables
 from workflows.runtime import sql_values
 
-# The limit is for the whole script: each statement gets what is left since the server received them all.
-_LIMIT = "SELECT set_config('signoff.timeout', current_setting('statement_timeout'), true), {}"
+_KEEP = "SELECT set_config('signoff.timeout', current_setting('statement_timeout'), true)"
 _TIMEOUT = "set_config('statement_timeout', {}, true)"
+# The limit is for the whole script: each statement gets what is left since the server received them all.
 _LEFT = "greatest(1, {} - 1000 * extract(epoch FROM clock_timestamp() - statement_timestamp()))::bigint::text"
 _RESTORE = "SELECT " + _TIMEOUT.format("current_setting('signoff.timeout')")
 
@@ -68,19 +68,22 @@ class Outbox:
     """
 
     def __init__(self, *, gather: bool = False) -> None:
-        self._gather = gather
-        self._waiting: list[tuple[str, _Values]] = []
+        self.gather = gather
+        self.gathered = 0
+        self.waiting: list[tuple[str, _Values]] = []
 
     def add(self, text: str, variables: Mapping[str, Any]) -> None:
-        if self._gather:
-            self._waiting.append((text, _values(text, variables)))
+        if self.gather:
+            self.waiting.append((text, _values(text, variables)))
+            self.gathered += 1
         else:
             run(text, variables)
 
-    def send(self) -> None:
-        if self._waiting:
-            scripts, self._waiting = self._waiting, []
-            _on_postgresql(connections[DEFAULT_DB_ALIAS].connection, scripts, False)
+    def send(self, *, last: bool = False) -> None:
+        """`last` says that only the commit follows, so the time limit need not be taken back."""
+        if self.waiting:
+            scripts, self.waiting = self.waiting, []
+            _on_postgresql(connections[DEFAULT_DB_ALIAS].connection, scripts, False, last)
 
 
 def _values(text: str, variables: Mapping[str, Any]) -> _Values:
@@ -126,7 +129,7 @@ def _result(description: Iterable[Any], rows: Iterable[Any]) -> Any:
     return kept[0] if len(kept) == 1 else kept or None
 
 
-def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_result: bool) -> Any:
+def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_result: bool, last: bool = False) -> Any:
     limits = conf.limits()
     rows = limits.context_bytes // _SMALLEST_ROW + 1 if want_result else 0
     # Bound on the client: the server cannot type `$1 IS NULL`, nor take several statements with parameters.
@@ -137,10 +140,9 @@ def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_res
             cursor.adapters.register_loader("jsonb", JsonbLoader)
         parameters = [sql_values.for_postgresql(v) for _text, values in scripts for group in values for v in group]
         milliseconds = max(1, round(limits.sql_seconds * 1000))
-        limit = _LIMIT.format(_TIMEOUT.format(f"'{milliseconds}'"))
-        cursor.execute(
-            "; ".join([limit, *(_body(text, milliseconds, rows) for text, _values in scripts), _RESTORE]), parameters
-        )
+        bodies = (_body(text, milliseconds, rows) for text, _values in scripts)
+        parts = [f"SET LOCAL statement_timeout = {milliseconds}", *bodies]
+        cursor.execute("; ".join(parts if last else [_KEEP, *parts, _RESTORE]), parameters)
         if not want_result:
             return None
         cursor.set_result(-2)

@@ -22,7 +22,7 @@ from workflows.runtime import files, formats, locks, sql_values, visibility
 from workflows.runtime.authored_sql import Outbox, TransactionLost
 from workflows.runtime.live import Directory, LiveWorld
 from workflows.runtime.snapshots import Migration, Snapshot
-from workflows.runtime.store import reads, writes
+from workflows.runtime.store import people, reads, writes
 from workflows.runtime.store.database import Database, Statement
 from workflows.runtime.store.reads import Place, Row
 
@@ -48,7 +48,7 @@ class Launch(NamedTuple):
 
 
 def person_of(user: Any) -> Person:
-    return Person(reads.user_id(user.pk), user.get_username())
+    return Person(people.user_id(user.pk), user.get_username())
 
 
 def display_name(user: Any) -> str:
@@ -60,7 +60,17 @@ def not_found() -> Refused:
 
 
 class _Spoilt(Exception):
-    """An item was refused after it had written to the host's tables, and only undoing the batch undoes that."""
+    """The batch must be undone and run again.
+
+    An item was refused after it had written to the host's tables, or a row that was read without its lock has changed.
+    """
+
+
+class _Unlocked(NamedTuple):
+    """An instance that was read without its lock."""
+
+    instance_id: str
+    stamp: str
 
 
 class _Batch:
@@ -78,14 +88,26 @@ class _Batch:
         self.outbox = Outbox(gather=size > 1 and not careful and self.database.postgresql)
         self.stack = ExitStack()
         self.begun = False
+        self.unlocked: _Unlocked | None = None
         self.statements: list[Statement] = []
         self.directories: dict[int, Directory] = {}
 
     def begin(self) -> None:
-        """Put off for as long as possible: a start that is one statement needs no transaction."""
+        """Put off for as long as possible: a call that writes in one statement needs no transaction."""
         if not self.begun:
             self.begun = True
             self.stack.enter_context(transaction.atomic())
+
+    def put_lock_off(self, instance_id: str, stamp: str) -> None:
+        self.unlocked, self.outbox.gather = _Unlocked(instance_id, stamp), True
+
+    def lock(self) -> None:
+        """Takes a lock that was put off."""
+        if self.unlocked:
+            self.begin()
+            if not reads.lock_if_unchanged(self.database, *self.unlocked):
+                raise _Spoilt
+            self.unlocked = None
 
     def turn(self, row: Row, state: State, protect: Callable[[], None]) -> Turn:
         place, user = row.place, self.user
@@ -114,16 +136,18 @@ class _Batch:
             if not protected:
                 protected = True
                 self.begin()
+                self.lock()
+                self.database.foreseen.clear()  # The host's code may change the directory.
                 undo.enter_context(transaction.atomic(savepoint=self.careful))
 
-        serial = state.serial
+        serial, gathered = state.serial, self.outbox.gathered
         try:
             with undo:
                 turn = machine.step(self.turn(row, state, protect), command)
                 files.attach_new(turn, command, self.user, protect)
         except Refused as refusal:
             sql_values.raise_outage(refusal)
-            if protected and self.size > 1 and not self.careful:
+            if self.outbox.gathered != gathered or (protected and self.size > 1 and not self.careful):
                 raise _Spoilt from None
             return refusal
         assert isinstance(turn.world, LiveWorld)
@@ -136,18 +160,29 @@ class _Batch:
         return turn.refusal or Snapshot(turn.graph, state, turn.context, row.place.company, row.place.version_hash)
 
     def flush(self) -> None:
+        database, statements = self.database, self.statements
+        single = database.is_one_statement(statements)
+        if self.outbox.waiting or (statements and (database.connection.in_atomic_block or not single)):
+            self.begin()
+        if self.unlocked and statements and single:
+            # This takes the lock, so it goes before the workflow's SQL.
+            if not database.write_if_unchanged(statements, self.unlocked.stamp):
+                raise _Spoilt
+            self._send_sql(last=True)
+        else:
+            self.lock()  # A refusal, too, must be about the instance as it is now.
+            self._send_sql()
+            if statements:
+                database.write(statements)
+        if statements:
+            self.statements = []
+            database.connection.on_commit(wake)
+
+    def _send_sql(self, *, last: bool = False) -> None:
         try:
-            self.outbox.send()
+            self.outbox.send(last=last)
         except Refused:
             raise _Spoilt from None
-        if not self.statements:
-            return
-        own = self.database.connection
-        if own.in_atomic_block or not self.database.is_one_statement(self.statements):
-            self.begin()
-        self.database.write(self.statements)
-        self.statements = []
-        own.on_commit(wake)
 
 
 def _run(items: Sequence[Any], work: Callable[[Sequence[Any], bool], list[Result]]) -> list[Result]:
@@ -185,27 +220,38 @@ def launch(launches: Sequence[Launch], user: Any, database: Database) -> list[Re
     return _run(launches, partial(_launch, user, database))
 
 
-def _lock(batch: _Batch, orders: Sequence[Order]) -> dict[str, Row]:
-    """Only the locking read tells whether an instance has a bound record. If so, it lets go and takes that first."""
-    keys = {order.instance_id for order in orders}
-    batch.begin()
-    rows = reads.instances(batch.database, keys, batch.user, lock=True)
+def _read(batch: _Batch, orders: Sequence[Order]) -> dict[str, Row]:
+    """A single decision or transition seldom has a rival. It puts its lock off, and may never need one.
+
+    Only the read tells whether an instance has a bound record. If so, it lets go and takes that first.
+    """
+    keys, database = {order.instance_id for order in orders}, batch.database
+    act = orders[0].command
+    like = (act.node, act.task) if batch.size == 1 and isinstance(act, Act) and not batch.careful else None
+    lock = not (like and database.postgresql and database.connection.get_autocommit())
+    if lock:
+        batch.begin()
+    rows = reads.instances(database, keys, batch.user, lock=lock, like=None if lock else like)
     places = {key: rows[key].place for key, command in orders if key in rows and isinstance(command, _MOVING)}
     bound = [key for key, place in places.items() if graph_of(place.version_id, place.version_hash).binding]
-    if not (bound and batch.database.postgresql):
+    if not (bound and database.postgresql):
+        if rows and not lock:
+            batch.put_lock_off(orders[0].instance_id, rows[orders[0].instance_id].stamp)
         return rows
-    transaction.set_rollback(True)
-    batch.stack.close()
-    batch.stack.enter_context(transaction.atomic())
+    if lock:
+        transaction.set_rollback(True)
+        batch.stack.close()
+        batch.begun = False
+    batch.begin()
     locks.records_of(bound)
-    return reads.instances(batch.database, keys, batch.user, lock=True)
+    return reads.instances(database, keys, batch.user, lock=True)
 
 
 def _apply(user: Any, orders: Sequence[Order], careful: bool) -> list[Result]:
     batch = _Batch(user, len(orders), careful)
     results: list[Result] = []
     with batch.stack:
-        rows = _lock(batch, orders)
+        rows = _read(batch, orders)
         seen = set()
         for instance_id, command in orders:
             if instance_id in seen:

@@ -12,7 +12,7 @@ from workflows.core.machine import eligibility, visits
 from workflows.core.state import Status, TaskStatus
 from workflows.runtime import execution, formats, ids
 from workflows.runtime.models import Task, TaskAccess
-from workflows.runtime.store.reads import user_id
+from workflows.runtime.store.people import user_id
 from workflows.runtime.visibility import Standing, standings
 
 MINE, QUEUES, COVER = "mine", "queues", "cover"

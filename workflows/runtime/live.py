@@ -26,7 +26,7 @@ from workflows.definitions.graphs import graph_of
 from workflows.directory import calendars, cover
 from workflows.runtime import actions, authored_sql, ids, links, records
 from workflows.runtime.models import Task
-from workflows.runtime.store import reads
+from workflows.runtime.store import people, reads
 from workflows.runtime.store.database import Database
 
 logger = logging.getLogger(__name__)
@@ -43,10 +43,10 @@ class Directory:
         self._holders: dict[tuple[str, int], list[UserId]] = {}
 
     def find(self, references: Sequence[str]) -> Mapping[str, Person]:
-        return self._recall(self._found, references, reads.find)
+        return self._recall(self._found, references, people.find)
 
     def profiles(self, users: Collection[UserId]) -> Mapping[UserId, Profile]:
-        return self._recall(self._profiles, users, reads.profiles)
+        return self._recall(self._profiles, users, people.profiles)
 
     def _recall(self, known: dict[Any, Any], keys: Collection[Any], read: Callable[..., Any]) -> dict[Any, Any]:
         if unknown := [key for key in keys if key not in known]:
@@ -55,7 +55,7 @@ class Directory:
 
     def holders(self, role: str, most: int) -> Sequence[UserId]:
         if (role, most) not in self._holders:
-            self._holders[role, most] = reads.holders(self.database, self.company_id, role, most)
+            self._holders[role, most] = people.holders(self.database, self.company_id, role, most)
         return self._holders[role, most]
 
 
@@ -115,7 +115,7 @@ class LiveWorld:
     def covered(self) -> Sequence[Profile]:
         def ask() -> list[Profile]:
             covers = cover.standing_in(self.user.pk, self.place.company_id, self.place.definition_id, timezone.now())
-            absent = [reads.user_id(key) for key in covers.order_by("pk").values_list("user", flat=True)]
+            absent = [people.user_id(key) for key in covers.order_by("pk").values_list("user", flat=True)]
             return list(self.directory.profiles(absent).values())
 
         return self._ask_once("covered", None, ask)  # type: ignore[no-any-return]
@@ -167,7 +167,8 @@ class LiveWorld:
         return result
 
     def run_sql(self, sql: str, variables: Mapping[str, Any]) -> None:
-        self.protect()
+        if not self.outbox.gather:
+            self.protect()
         self.outbox.add(sql, variables)
 
     @property

@@ -43,8 +43,11 @@ class Instance(EngineOwned):
     """`state` and `context` are the truth. The other columns are copies to search by, written with them."""
 
     id = models.UUIDField(primary_key=True)
-    company = models.ForeignKey(Company, models.PROTECT, db_index=False, related_name="+")
-    definition = models.ForeignKey(Definition, models.PROTECT, db_index=False, related_name="instances")
+    # The version's constraint holds its definition and company too, and each one more would lock a row in every start.
+    company = models.ForeignKey(Company, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
+    definition = models.ForeignKey(
+        Definition, models.PROTECT, db_constraint=False, db_index=False, related_name="instances"
+    )
     version = models.ForeignKey(Version, models.PROTECT, db_index=False, related_name="+")
     version_hash = models.CharField(max_length=64)
     entity_type = models.CharField(max_length=200)
@@ -83,7 +86,9 @@ class Instance(EngineOwned):
             models.Index(fields=["definition", "id"], name="signoff_instance_definition"),
             models.Index(fields=["initiator", "id"], name="signoff_instance_initiator"),
             models.Index(fields=["entity_id"], name="signoff_instance_entity"),
-            models.Index(fields=["company", "id"], condition=Q(ended_at=None), name="signoff_instance_active"),
+            models.Index(
+                fields=["company", "id", "definition"], condition=Q(ended_at=None), name="signoff_instance_active"
+            ),
             models.Index(
                 fields=["company", "ended_at", "id"], condition=Q(ended_at__isnull=False), name="signoff_instance_ended"
             ),

@@ -20,7 +20,7 @@ from workflows.runtime import execution, files, ids, locks, starting, triggers, 
 from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store.database import Database
-from workflows.runtime.store.reads import user_id
+from workflows.runtime.store.people import user_id
 
 WINDOW = timedelta(days=7)
 

@@ -16,7 +16,7 @@ from workflows.directory.models import Membership
 from workflows.jobs.registry import service
 from workflows.runtime import formats, inbox, sweeps
 from workflows.runtime.models import Instance, Task
-from workflows.runtime.store.reads import user_id
+from workflows.runtime.store.people import user_id
 
 # A role with more holders than this is taken to have one whom no rule bars.
 _PLENTY = 50

@@ -136,6 +136,7 @@ class Migration(migrations.Migration):
                 (
                     "company",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -145,6 +146,7 @@ class Migration(migrations.Migration):
                 (
                     "definition",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="instances",
@@ -296,7 +298,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="instance",
             index=models.Index(
-                condition=models.Q(("ended_at", None)), fields=["company", "id"], name="signoff_instance_active"
+                condition=models.Q(("ended_at", None)),
+                fields=["company", "id", "definition"],
+                name="signoff_instance_active",
             ),
         ),
         migrations.AddIndex(

@@ -14,7 +14,7 @@ from workflows.core.machine import Job, Turn
 from workflows.core.state import OPEN, Audience, Origin, Person, Visit
 from workflows.prepared import user_field
 from workflows.runtime import formats, ids
-from workflows.runtime.store.database import Database, Shape, Statement, insert, update
+from workflows.runtime.store.database import Database, Statement, insert, update, where
 from workflows.runtime.store.reads import Row
 
 ANNOUNCE = "signoff.announce"
@@ -39,11 +39,11 @@ _NEW_TASK = insert(
 _TASK = update("signoff_runtime_task", _HOLDING)
 _MOVED_TASK = update("signoff_runtime_task", f"{_HOLDING}, node, rank_at")
 _NEW_ACCESS = insert("signoff_runtime_taskaccess", "task_id, user_id, role, may_act")
-_END_ACCESS = Shape("UPDATE signoff_runtime_taskaccess SET may_act = false WHERE task_id = %s AND may_act")
+_END_ACCESS = where("UPDATE signoff_runtime_taskaccess SET may_act = false WHERE task_id = %s AND may_act")
 _NEW_ENTRY = insert("signoff_audit_entry", "instance_id, number, body, personal, hash")
 _NEW_JOB = insert("signoff_jobs_job", "id, kind, payload, company_id, run_at")
 # A job that a worker holds is left to it: that worker may be waiting for the lock that this call has.
-_DROP_JOB = Shape("DELETE FROM signoff_jobs_job WHERE id = %s AND lease IS NULL")
+_DROP_JOB = where("DELETE FROM signoff_jobs_job WHERE id = %s AND lease IS NULL")
 
 
 def exclusive(graph: Graph, origin: Origin) -> str:
