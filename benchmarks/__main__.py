@@ -7,7 +7,7 @@ import sys
 # Each with the arguments that make it small. Those marked False need no second database.
 _BENCHMARKS = {
     "calls": (True, "--instances 10000"),
-    "http_calls": (True, "--seconds 3"),
+    "http_calls": (True, "--seconds 3 --rounds 1"),
     "announcements": (True, "--count 1000"),
     "live": (True, "--calls 50"),
     "timers": (True, "--waiting 20000 --due 2000"),

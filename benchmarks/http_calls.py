@@ -1,8 +1,10 @@
-"""Start and two approvals over HTTP with 8 clients, against an empty authenticated DRF view on the same `serve`."""
+"""Start and two approvals over HTTP with 8 clients, against an empty authenticated DRF view on the same server."""
 
 import http.client
 import json
+import os
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -14,12 +16,14 @@ from itertools import count
 from typing import Any
 
 from benchmarks import harness
+from tests.support.programs import free_port, running
+from tests.support.servers import redis_server
 
 CLIENTS = 8
 Post = Callable[[str, str, dict[str, Any]], Any]
 
 
-def serve_with_an_empty_view() -> None:
+def serve_with_an_empty_view(command: str) -> None:
     import django
 
     django.setup()
@@ -40,13 +44,13 @@ def serve_with_an_empty_view() -> None:
             return Response({})
 
     urlpatterns.insert(0, path("api/v1/workflow/empty", Empty.as_view()))
-    call_command("serve", port=0)
+    call_command(command, port=0)
 
 
 @contextmanager
-def server() -> Iterator[str]:
-    """The host and port of `serve`, in a process of its own on the harness's database."""
-    program = "from benchmarks.http_calls import serve_with_an_empty_view as serve; serve()"
+def server(command: str) -> Iterator[str]:
+    """The host and port of `serve` or `web`, in a process of its own on the harness's database."""
+    program = f"from benchmarks.http_calls import serve_with_an_empty_view as serve; serve({command!r})"
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
@@ -86,18 +90,19 @@ def rate(host: str, secrets: dict[str, str], flow: Callable[[Post], None], secon
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--seconds", type=float, default=10, help="of each measurement")
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     with harness.signoff(options) as office:
         from django.utils import timezone
 
         from workflows.directory import tokens
-        from workflows.jobs.models import Job, Lane
+        from workflows.jobs.models import Job
 
         harness.publish_benchmark(office, 100_000)
         office.grant(office.alice, "start")
         people = "alice", "manager", "finance"
         secrets = {name: tokens.issue(getattr(office, name), office.company, "Benchmark")[1] for name in people}
-        entities = count(1)
+        entities, patience = count(1), 120
 
         def purchase(post: Post) -> None:
             body = {"workflow": "Benchmark", "entity_id": next(entities), "context": {"amount": 5000}}
@@ -106,25 +111,38 @@ def main() -> None:
                 run = post(node, f"instances/{run['id']}/approve", {"node": node, "decision": "Approve"})
             assert run["status"] == "Completed"
 
+        def waiting() -> Any:
+            return Job.objects.filter(run_at__lte=timezone.now(), died_at=None)
+
         def settle() -> None:
             """So that one measurement's jobs do not slow the next."""
-            deadline = time.monotonic() + 120
-            while Job.objects.filter(run_at__lte=timezone.now(), died_at=None).exists() and time.monotonic() < deadline:
+            deadline = time.monotonic() + patience
+            while waiting().exists() and time.monotonic() < deadline:
                 time.sleep(0.2)
 
-        with server() as host:
-            rate(host, secrets, purchase, 1)
-            settle()
-            empty = rate(host, secrets, lambda post: post("alice", "empty", {}), options.seconds)
-            print(f"{'empty authenticated DRF view':<36}{empty:6.0f} requests/s")
-            for label, keys in (("start and approve", False), ("with Idempotency-Key", True)):
-                real = rate(host, secrets, purchase, options.seconds, keys)
-                print(f"{label:<36}{real:6.0f} requests/s  {real / empty:4.0%}", flush=True)
+        def compare(label: str, host: str, keys: bool = False) -> None:
+            rate(host, secrets, purchase, 2)
+            rounds = []
+            for _ in range(options.rounds):
                 settle()
-            # What a web process does when the workers run elsewhere.
-            Lane.objects.update_or_create(name="default", defaults={"paused": True})
-            real = rate(host, secrets, purchase, options.seconds)
-            print(f"{'with the worker paused':<36}{real:6.0f} requests/s  {real / empty:4.0%}")
+                empty = rate(host, secrets, lambda post: post("alice", "empty", {}), options.seconds / 3)
+                real = rate(host, secrets, purchase, options.seconds, keys)
+                rounds.append((empty, real, real / empty, waiting().count()))
+            empty, real, share, left = map(statistics.median, zip(*rounds, strict=True))
+            print(f"{label:<36}{real:5.0f} requests/s, {share:4.0%} of {empty:4.0f}; {left:.0f} jobs left", flush=True)
+
+        with server("serve") as host:
+            compare("serve", host)
+            compare("serve, with Idempotency-Key", host, keys=True)
+        if options.database == "postgresql":
+            with redis_server(free_port()) as url:
+                os.environ.update(REDIS_URL=url, SIGNOFF_URL="http://127.0.0.1")
+                celery = [sys.executable, "-m", "celery", "-A", "config", "--quiet"]
+                with server("web") as host:
+                    with running([*celery, "worker"]), running([*celery, "beat"]):
+                        compare("web, beside its worker", host)
+                    patience = 0
+                    compare("web, with no worker on its cores", host)
 
 
 if __name__ == "__main__":

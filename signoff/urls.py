@@ -1,17 +1,20 @@
 """Every page and route. A host includes this once, under any prefix."""
 
-from django.urls import include, path
+from django.urls import include, path, re_path
+
+from workflows.api.documentation import Unknown
 
 app_name = "signoff"
 
 _api = [
-    path("", include("designer.api.urls")),
-    path("", include("approvals.inbox.api_urls")),
+    # Before the next, where instances/preview would be an id. The busiest routes come early.
     path("", include("approvals.requests.api_urls")),
+    path("", include("workflows.api.urls")),
+    path("", include("approvals.inbox.api_urls")),
+    path("", include("designer.api.urls")),
     path("", include("approvals.accounts.api_urls")),
     path("", include("notifications.api_urls")),
-    # Last, because it answers every other address with a problem document.
-    path("", include("workflows.api.urls")),
+    re_path("", Unknown.as_view()),
 ]
 
 urlpatterns = [

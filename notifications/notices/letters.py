@@ -1,6 +1,7 @@
 """The mail that goes with a notification. Before each try at sending it, it must still apply."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -17,6 +18,7 @@ from notifications.notices import summary
 from workflows import conf
 from workflows.core.errors import Refused
 from workflows.core.machine import eligibility, visits
+from workflows.directory.models import Company
 from workflows.jobs.queue import enqueue_many, new_job
 from workflows.jobs.registry import Run, handler
 from workflows.runtime import display, execution, ids, visibility
@@ -55,24 +57,34 @@ def render(template: str, subject: str, secrets: Collection[str], **context: Any
     return Letter(subject, plaintext.tidy(text), html, secrets)
 
 
-@handler(JOB, lane=outbox.LANE, batch=50)
+@handler(JOB, lane=outbox.LANE, batch=100)
 def write(jobs: list[Run]) -> None:
     notifications = Notification.objects.select_related("user", "company").in_bulk([job.payload for job in jobs])
     instances = Instance.objects.in_bulk({each.instance_id for each in notifications.values()})
+    readers = defaultdict(list)
+    for notification in filter(None, (notifications.get(job.payload) for job in jobs)):
+        readers[notification.user, notification.company].append(notification)
     mails, sends = [], []
-    for job in jobs:
-        notification = notifications.get(job.payload)
-        task = open_task(notification) if notification and notification.task_id else None
-        if notification and (task if notification.task_id else may_read(notification)):
-            user = notification.user
-            with hooks.as_read_by(user, notification.company):
-                letter = _write(notification, instances.get(notification.instance_id), task)
+    for (user, company), theirs in readers.items():
+        for notification, letter in _letters(user, company, theirs, instances):
             about: dict[str, Any] = {"company_id": notification.company_id, "instance_id": notification.instance_id}
             mails.append(mail := outbox.draft(outbox.address_of(user), *letter, message=uuid4(), user=user, **about))
             if mail.status == Mail.Status.QUEUED:
                 sends.append(new_job(_SEND, notification.pk, company_id=notification.company_id, id=mail.message))
     Mail.objects.bulk_create(mails)
     enqueue_many(sends)
+
+
+def _letters(
+    user: Any, company: Company, theirs: list[Notification], instances: Mapping[Any, Instance]
+) -> list[tuple[Notification, Letter]]:
+    """For those of one person's notifications in one company that still apply."""
+    readable = any(not each.task_id for each in theirs) and may_read(theirs[0])
+    tasks = ((each, open_task(each) if each.task_id else None) for each in theirs)
+    if not (due := [(each, task) for each, task in tasks if task or (readable and not each.task_id)]):
+        return []
+    with hooks.as_read_by(user, company):
+        return [(each, _write(each, instances.get(each.instance_id), task)) for each, task in due]
 
 
 @handler(_SEND, lane=outbox.LANE, tries=outbox.TRIES)

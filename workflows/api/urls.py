@@ -1,4 +1,4 @@
-from django.urls import path, re_path
+from django.urls import path
 
 from workflows.api import commands, documentation, migrating, reading
 
@@ -27,5 +27,4 @@ urlpatterns = [
     path("events", commands.Events.as_view(), name="events"),
     path("schema", documentation.Schema.as_view(), name="schema"),
     path("docs", documentation.docs, name="docs"),
-    re_path("", documentation.Unknown.as_view()),
 ]

@@ -13,7 +13,7 @@ SWEEP_SECONDS = 1.0
 # Wake-ups closer together than this become one message.
 _GAP_SECONDS = 0.015
 # While they keep coming faster than that, the gap grows up to this. Small batches would cost more than the calls do.
-_BUSY_GAP_SECONDS = 0.3
+_BUSY_GAP_SECONDS = SWEEP_SECONDS
 
 
 class _Waker:

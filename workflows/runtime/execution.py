@@ -15,7 +15,7 @@ from workflows.core import jsontext, machine
 from workflows.core.commands import Act, Cancel, Command, Migrate, Recheck, Report, Resume, Start, Update
 from workflows.core.errors import Refused
 from workflows.core.machine import Turn
-from workflows.core.state import Origin, Person, State
+from workflows.core.state import OPEN, Origin, Person, State
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.queue import wake
 from workflows.runtime import files, formats, locks, sql_values, visibility
@@ -157,7 +157,10 @@ class _Batch:
             self.statements += writes.statements(self.database, row, serial, turn, command, turn.world.answers)
         if isinstance(command, Migrate):
             return Migration(turn, row.place.company, row.place.version_hash)
-        return turn.refusal or Snapshot(turn.graph, state, turn.context, row.place.company, row.place.version_hash)
+        run = Snapshot(turn.graph, state, turn.context, row.place.company, row.place.version_hash)
+        if isinstance(command, Start) and all(task.status in OPEN for task, _visit in turn.tasks.values()):
+            run.has_closed_tasks = False
+        return turn.refusal or run
 
     def flush(self) -> None:
         database, statements = self.database, self.statements

@@ -60,6 +60,9 @@ class IncidentSnapshot:
 
 
 class Snapshot:
+    # Whoever knows that it has none spares `tasks` a query.
+    has_closed_tasks = True
+
     def __init__(self, graph: Graph, state: State, context: dict[str, Any], company: str, version_hash: str) -> None:
         origin = state.origin
         self._state = state
@@ -101,7 +104,8 @@ class Snapshot:
     def tasks(self) -> list[TaskSnapshot]:
         """Oldest first. Closed tasks never change, so reading them on first use still shows this moment."""
         tasks = {task.id: task for task in self.open_tasks}
-        rows = _latest.fetch([self.id, ids.part(self.id, self._state.serial)], CLOSED_TASKS + len(tasks))
+        span = [self.id, ids.part(self.id, self._state.serial)]
+        rows = _latest.fetch(span, CLOSED_TASKS + len(tasks)) if self.has_closed_tasks else []
         closed = [task for task in starmap(TaskSnapshot.of_row, rows) if task.id not in tasks]
         return sorted([*closed[:CLOSED_TASKS], *tasks.values()], key=lambda task: task.id)
 
