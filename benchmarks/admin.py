@@ -1,8 +1,13 @@
 """The admin's pages on requests, through Django's whole request cycle, and the worker's counting for Insight."""
 
 import time
+from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from lxml import html
 
 from benchmarks import harness
 
@@ -64,7 +69,14 @@ def pages(office: Any, rounds: int) -> None:
     filters = [
         *(f"show={name}" for name in ("", "incident", "failed", "overdue", "open", "completed", "cancelled")),
         *("q=desk", "q=zebra", "q=zebra&show=open", "requester=alice", "requester=director"),
-        *("holder=manager", "holder=Finance", "holder=director", f"until={oldest.started_at.date()}"),
+        *(
+            "holder=manager",
+            "holder=Finance",
+            "holder=director",
+            "holder=manager&q=zebra",
+            "requester=alice&show=open",
+            f"until={oldest.started_at.date()}",
+        ),
     ]
     addresses = {
         "home": reverse("admin:index"),
@@ -84,6 +96,34 @@ def pages(office: Any, rounds: int) -> None:
         harness.report(label, harness.times(load, rounds))
 
 
+def crawl(client: Any) -> Iterator[tuple[str, str]]:
+    """The name and one address of each admin page that links lead to from the home page. Downloads are left out."""
+    from django.urls import resolve
+
+    waiting, seen = ["/admin/"], set()
+    for address in waiting:
+        name = resolve(urlsplit(address).path).view_name
+        if name.startswith("admin:") and name not in seen:
+            seen.add(name)
+            answer = client.get(address, follow=True)
+            if answer["Content-Type"].startswith("text/html"):
+                assert answer.status_code == 200, address
+                yield name.removeprefix("admin:").removeprefix("signoff_"), address
+                links = (urljoin(address, link) for link in html.fromstring(answer.content).xpath("//a/@href"))
+                waiting += [link for link in links if link.startswith("/admin/")]
+
+
+def every_page(user: Any) -> None:
+    from django.test import Client
+
+    client = Client(headers={"Host": "127.0.0.1"})
+    client.force_login(user)
+    times = {name: harness.times(partial(client.get, address, follow=True), 5) for name, address in crawl(client)}
+    print(f"the slowest of the {len(times)} kinds of page that a superuser finds links to:")
+    for name in sorted(times, key=lambda name: -max(times[name]))[:5]:
+        harness.report(name, times[name])
+
+
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--instances", type=int, default=1_000_000)
@@ -97,6 +137,7 @@ def main() -> None:
         harness.fill(office, options.instances, waiting=options.open)
         print(f"{options.instances:,} instances, {options.open:,} open, {options.database}")
         pages(office, options.rounds)
+        every_page(office.hire("root", is_staff=True, is_superuser=True))
         counting(office, options.calls)
 
 

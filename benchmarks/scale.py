@@ -39,6 +39,7 @@ def work(office: Any) -> dict[str, Callable[[], object]]:
         "API list, sees one": ("newcomer", f"{API}instances"),
         "API history, sees none": ("newcomer", f"{API}instances/history"),
         "API active": ("manager", f"{API}instances/active"),
+        "API active, sees one": ("newcomer", f"{API}instances/active"),
         "API tasks": ("finance", f"{API}tasks"),
         "API status": ("newcomer", f"{API}instances/{run.id}/status"),
         "inbox, full": ("manager", "/"),
@@ -48,6 +49,8 @@ def work(office: Any) -> dict[str, Callable[[], object]]:
         "my requests, one": ("newcomer", "/requests"),
         "admin home": ("root", "/admin/"),
         "admin list": ("root", "/admin/signoff_runtime/instance/"),
+        "admin list, open": ("root", "/admin/signoff_runtime/instance/?show=open"),
+        "admin list, by holder": ("root", "/admin/signoff_runtime/instance/?holder=manager"),
     }
     return {
         "start and two approvals": purchase,

@@ -1,8 +1,10 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support import xml
 from workflows import engine
+from workflows.api import paging
 
 
 def test_lists_are_filtered_and_show_only_what_is_yours_to_see(shop, api):
@@ -43,6 +45,17 @@ def test_lists_are_filtered_and_show_only_what_is_yours_to_see(shop, api):
         ("cursor", "made-up"),
     ]:
         assert list(alice.get("instances", **{name: value}).body["errors"]) == [name]
+
+
+@pytest.mark.parametrize("nearby", [1, 3, 4, 7, 256])
+def test_active_instances_are_paged_alike_however_far_apart_the_visible_ones_lie(shop, api, monkeypatch, nearby):
+    monkeypatch.setattr(paging, "_NEARBY", nearby)
+    runs = [shop.purchase(amount) for amount in (5000, 5, 5, 5, 5000, 5000, 5000, 5, 5000, 5, 5)]
+    seen, manager = [], api(shop.manager)
+    page = manager.get("instances/active", limit=2).body
+    while seen.extend(row["id"] for row in page["results"]) or page["next"]:
+        page = manager.get(page["next"]).body
+    assert seen == [run.id for run in runs[::-1] if run.nodes == ["manager"]]
 
 
 def test_paging_neither_skips_nor_repeats_and_costs_a_fixed_number_of_queries(shop, api, time_machine):

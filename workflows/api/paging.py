@@ -1,6 +1,6 @@
 """Keyset paging: a page costs the same however far down it lies, and rows added meanwhile shift nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from rest_framework.utils.urls import replace_query_param
 from workflows.core.fields.problems import refusal
 
 USUAL, MOST = 50, 200
+_NEARBY = 256
 
 PAGE_PARAMETERS = [
     OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": MOST, "default": USUAL}),
@@ -48,20 +49,31 @@ def _signer(rows: QuerySet[Any, Any], order: Sequence[str]) -> signing.Signer:
     return signing.Signer(salt=f"signoff.cursor:{rows.model._meta.label}:{','.join(order)}")
 
 
-def _window(request: Request, rows: QuerySet[Any, Any], order: Sequence[str], usual: int) -> tuple[Any, int]:
-    """The page's rows and one more, and the page's size."""
+def _window(
+    request: Request, rows: QuerySet[Any, Any], order: Sequence[str], usual: int, size: int = 0
+) -> tuple[Any, int]:
+    """The page's rows and one more, or `size` rows, and the page's size."""
     limit = _limit(request.query_params.get("limit") or str(usual))
     if cursor := request.query_params.get("cursor"):
         try:
             rows = rows.filter(_beyond(order, _signer(rows, order).unsign_object(cursor)))
         except signing.BadSignature:
             raise refusal({("cursor",): _("Not a cursor of this list. Follow the `next` link as it is.")}) from None
-    return rows.order_by(*order)[: limit + 1], limit
+    return rows.order_by(*order)[: size or limit + 1], limit
 
 
 def first(request: Request, sources: Sequence[QuerySet[Any]], order: Sequence[str]) -> set[Any]:
     """The keys of the first rows of each source, among which the page of them all lies."""
     return {key for rows in sources for key in _window(request, rows.values_list("pk", flat=True), order, USUAL)[0]}
+
+
+def first_nearby(
+    request: Request, rows: QuerySet[Any], order: Sequence[str], pick: Callable[[list[Any]], set[Any]]
+) -> set[Any] | None:
+    """Those that `pick` takes from the next few hundred keys. None unless the page lies among them."""
+    window, limit = _window(request, rows.values_list("pk", flat=True), order, USUAL, _NEARBY)
+    picked = pick(keys := list(window))
+    return picked if len(picked) > limit or len(keys) < _NEARBY else None
 
 
 def cut(

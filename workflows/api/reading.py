@@ -1,6 +1,7 @@
 """The routes that list and show instances."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from django.db.models import Q, Window
@@ -61,8 +62,11 @@ def _list(name: str, summary: str, which: Q, *order: str) -> type[ApiView]:
         )
         def get(self, request: Request) -> Response:
             rows = InstanceFilters.narrow(request, self.within(Instance.objects.filter(which)))
-            sources = [rows & source for source in visibility.sources(self.user)]
-            keys = paging.first(request, sources, order)
+            # To find a busy person's few Active instances, the database might walk down their whole history.
+            seen = partial(visibility.among, self.user)
+            keys = paging.first_nearby(request, rows, order, seen) if name == "active" else None
+            if keys is None:
+                keys = paging.first(request, [rows & source for source in visibility.sources(self.user)], order)
             found = Instance.objects.select_related("company").filter(pk__in=keys)
             return self.page(found, show_all=_with_times, order=order)
 

@@ -87,7 +87,9 @@ class Instance(EngineOwned):
             models.Index(fields=["initiator", "id"], name="signoff_instance_initiator"),
             models.Index(fields=["entity_id"], name="signoff_instance_entity"),
             models.Index(
-                fields=["company", "id", "definition"], condition=Q(ended_at=None), name="signoff_instance_active"
+                fields=["id", "company", "definition", "initiator"],
+                condition=Q(ended_at=None),
+                name="signoff_instance_active",
             ),
             models.Index(
                 fields=["company", "ended_at", "id"], condition=Q(ended_at__isnull=False), name="signoff_instance_ended"

@@ -37,7 +37,7 @@ VIEWS = {
     "incident": View(_("Incidents"), Q(has_incident=True)),
     "failed": View(_("Failed"), Q(status=Status.FAILED) & ~Q(state__contains='"retried_as":')),
     "overdue": View(_("Overdue"), Q(ended_at=None)),
-    "open": View(_("Open"), Q(ended_at=None)),
+    "open": View(_("Open"), Q(ended_at=None), sparse=False),
     "completed": View(_("Completed"), Q(status=Status.COMPLETED), sparse=False),
     "cancelled": View(_("Cancelled"), Q(status=Status.CANCELLED)),
 }
@@ -54,7 +54,7 @@ def _shown(show: str, workflows: Collection[int]) -> QuerySet[Instance]:
 
 def count(show: str, workflows: Collection[int]) -> int:
     rows = _shown(show, workflows)
-    return capped(rows.order_by("company", "pk") if show == "open" else rows)
+    return capped(rows.order_by("-pk") if show == "open" else rows)
 
 
 def _people(username: str) -> list[Any]:
@@ -134,8 +134,8 @@ class Filters(forms.Form):
             if key or Instance.objects.filter(exact, definition__in=self.workflows).exists():
                 rows = rows.filter(exact)
             else:
-                if floor := rows.values_list("pk", flat=True)[WINDOW - 1 : WINDOW].first():
-                    rows = rows.filter(pk__gte=floor)
-                rows = rows.filter(search.mentioning(text))
+                floor = rows.values_list("pk", flat=True)[WINDOW - 1 : WINDOW].first()
+                window = Instance.objects.filter(pk__in=rows.values("pk")[:WINDOW])
+                rows = window.filter(search.mentioning(text)).order_by(Coalesce("pk", "pk").desc())
         keys = list(rows.values_list("pk", flat=True)[: size + 1])
         return Found(keys[:size], keys[size - 1]) if len(keys) > size else Found(keys, floor, floor is not None)

@@ -9,8 +9,8 @@ from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import router, transaction
-from django.db.models import Model, ProtectedError, Q, QuerySet, RestrictedError
-from django.db.models.deletion import Collector
+from django.db.models import PROTECT, Model, ProtectedError, Q, QuerySet, RestrictedError
+from django.db.models.deletion import Collector, get_candidate_relations_to_delete
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -115,6 +115,12 @@ class DirectoryAdmin(CompanyAdmin):
         """Counts what goes with them. The stock page names it all: every row, and other companies' things."""
         objects = list(objs)
         forbidden = {str(obj) for obj in objects if not self.has_delete_permission(request, obj)}
+        # The collector would load every row that protects them, such as all requests of a company.
+        relations: Any = get_candidate_relations_to_delete(self.model._meta)
+        guards = (each for each in relations if each.on_delete is PROTECT)
+        held = (each.related_model._base_manager.filter(**{f"{each.field.name}__in": objects}) for each in guards)
+        if kinds := {capfirst(str(rows.model._meta.verbose_name_plural)) for rows in held if rows.exists()}:
+            return [], {}, forbidden, sorted(kinds)
         collector = Collector(router.db_for_write(self.model))
         try:
             collector.collect(objects)

@@ -299,7 +299,7 @@ class Migration(migrations.Migration):
             model_name="instance",
             index=models.Index(
                 condition=models.Q(("ended_at", None)),
-                fields=["company", "id", "definition"],
+                fields=["id", "company", "definition", "initiator"],
                 name="signoff_instance_active",
             ),
         ),
