@@ -104,6 +104,14 @@ def test_the_command_previews_imports_and_exits_with_1_for_bad_input(db, tmp_pat
         assert caught.value.returncode == 1
 
 
+def test_the_namesake_of_somebody_who_has_left_does_not_get_their_account(office, rival):
+    Membership.objects.filter(user=office.hire("jsmith", email="john@acme.example")).delete()
+    with refused("invalid", "belongs to somebody outside this company"):
+        import_people(b"username,company,email,roles\njsmith,Globex,jane@globex.example,Finance\n")
+    import_people(b"username,company,email\njsmith,Globex,john@acme.example\n")
+    assert place("jsmith", "Globex") == ([], None, None)
+
+
 @pytest.mark.parametrize("companies", [1, 2])
 def test_a_namesake_in_another_company_is_not_enrolled(office, companies):
     User.objects.filter(username="alice").update(email="alice@acme.example")
@@ -119,7 +127,7 @@ def test_a_namesake_in_another_company_is_not_enrolled(office, companies):
         "finance,Globex,,",
     ):
         for by in (None, root):
-            with refused("invalid", "Row 2: The username .* belongs to somebody in another company"):
+            with refused("invalid", "Row 2: The username .* belongs to somebody outside this company"):
                 import_people(f"{header}{rows}\n".encode(), by=by)
     assert User.objects.get(username="alice").email == "alice@acme.example"
 

@@ -12,6 +12,7 @@ from tests.directory.support import errors, keeper, role, signed_in, table, url
 from workflows.directory import cover, tokens
 from workflows.directory.admin import RoleAdmin, replace_stock
 from workflows.directory.models import Calendar, Company, Membership, Token
+from workflows.runtime.models import Instance
 
 
 def things(office, word):
@@ -129,6 +130,15 @@ def test_with_several_companies_staff_only_name_a_role(office, rival, staff):
     assert staff.post(url("group", "delete", finance.pk), {"post": "yes"}).status_code == 403
     staff.post(url("group", "add"), {"name": "Buyers", "permissions": held})
     assert not Group.objects.get(name="Buyers").permissions.exists()
+
+
+def test_a_company_with_requests_is_kept_without_loading_them(office, root, monkeypatch):
+    office.purchase()
+    monkeypatch.setattr(Instance, "from_db", None)
+    assert root.post(url("company", "delete", office.company.pk), {"post": "yes"}).context["protected"] == [
+        "Requests",
+        "Workflows",
+    ]
 
 
 def test_deleting_the_second_company_does_not_let_its_people_into_the_first(office, rival, root):

@@ -256,9 +256,14 @@ class Planner:
         address = fold(getattr(user, email, "") or "")
         same_address = address and address in (fold(person.account.get(email, "")), fold(username))
         rows = (self.steps[slug, username][0] for slug in homes if (slug, username) in self.steps)
-        if homes and not same_address and not any(person.account.items() <= row.account.items() for row in rows):
+        if homes:
+            same = any(person.account.items() <= row.account.items() for row in rows)
+        else:  # Somebody who has left every company, or has not been given one yet.
+            pairs = ((fold(str(getattr(user, name) or "")), fold(value)) for name, value in person.account.items())
+            same = all(had == given for had, given in pairs if had and given)
+        if not (same or same_address):
             message = _(
-                "The username %s belongs to somebody in another company. For a different person, choose another. For "
+                "The username %s belongs to somebody outside this company. For a different person, choose another. For "
                 "the same person, give the e-mail address that their account has, or add their row for that company."
             )
             raise ValidationError(message % username)
