@@ -12,6 +12,7 @@ from workflows import engine
 from workflows.audit.models import Operation, TrailRow
 from workflows.backoffice.audit import exports, labels, search, verification
 from workflows.core.events import EventType
+from workflows.definitions import grants
 from workflows.definitions.access import Right
 from workflows.definitions.models import DefinitionUserPermission
 from workflows.directory import access, history, tokens
@@ -203,3 +204,13 @@ def test_progress_rises_and_is_whole_only_at_the_end(run, seal):
     for work in (verification.everything, lambda tell: list(exports.FORMATS["csv"].write(*everything, tell))):
         work((told := []).append)
         assert (told == sorted(told), told[-2] < 1, told[-1]) == (True, True, pytest.approx(1))
+
+
+def test_the_auditor_of_one_workflow_cannot_search_the_directory(office, client, run, seal):
+    office.hire("zed", last_name="Secret", email="zed.private@example.org")
+    narrow = office.hire("narrow", is_staff=True)
+    grants.set_rights(definition=office.company.definitions.get(), holder=narrow, rights=[Right.AUDIT], user=None)
+    seal()
+    client.force_login(narrow)
+    assert not any(client.get(reverse(TRAIL), {"q": text}).context["form"].meanings for text in ("zed.priv", "zed"))
+    assert texts(client, q="manager")

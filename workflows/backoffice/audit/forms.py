@@ -55,7 +55,7 @@ class FilterForm(forms.Form):
     def __init__(self, data: Any, scope: Scope) -> None:
         super().__init__(data, label_suffix="")
         fields: dict[str, Any] = self.fields
-        self.scope, keys = scope, scope.all_companies
+        self.scope, keys = scope, {*scope.companies, *scope.granted.values()}
         self.meanings: list[meanings.Meaning] = []
         anything = ("", gettext("All"))
         fields["company"].choices = [

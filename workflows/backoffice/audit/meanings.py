@@ -32,11 +32,12 @@ def _people(text: str, scope: Scope) -> Iterator[Meaning]:
     model = get_user_model()
     known = (model.USERNAME_FIELD, model.get_email_field_name(), "first_name", "last_name", "name", "full_name")
     columns = [field.name for field in model._meta.fields if field.name in known]
-    people = model._default_manager.filter(access.belongs_to_any(scope.all_companies))
+    people = model._default_manager.filter(access.belongs_to_any(scope.companies))
     for word in text.split():
         people = people.filter(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR))
     found: dict[str, Any] = {str(each.pk): each for each in people.order_by(model.USERNAME_FIELD)[:_PEOPLE_READ]}
-    # The very username also finds a superuser or a deleted account, but only one that this trail shows.
+    # The very username also finds a superuser, a deleted account or somebody in a workflow that is audited by itself,
+    # but only one that this trail shows.
     key = subjects.known_key(text) if not text.isdecimal() else None
     if key and key not in found and search.page(scope, Filters(person=key))[0]:
         yield Meaning(_("the person %s") % text, "person", text, True)

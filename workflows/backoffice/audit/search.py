@@ -57,10 +57,6 @@ class Scope:
         """Those of the workflows that are audited one by one."""
         return {key: company for key, company in self.workflows.items() if company not in self.companies}
 
-    @property
-    def all_companies(self) -> set[int]:
-        return {*self.companies, *self.granted.values()}
-
     def covers(self, company: int | None, definition: int | None) -> bool:
         return self.everything or company in self.companies or definition in self.granted
 
