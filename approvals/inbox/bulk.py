@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -59,7 +58,7 @@ def decide(user: Any, picks: Sequence[str], decision: Any, comment: str) -> Outc
     owners = {task: ids.split(task)[0] for task in shown}
     visible = {str(row.pk): row for row in visibility.instances(user).filter(pk__in=owners.values()).defer("state")}
     refusals = {task: execution.not_found() for task, owner in owners.items() if owner not in visible}
-    with transaction.atomic():
+    with execution.atomic():
         marks = seen.lock(visible)
         refusals |= {t: seen.stale() for t, owner in owners.items() if owner in marks and marks[owner] != shown[t]}
         tasks = [task for task in shown if task not in refusals]

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -18,7 +17,7 @@ from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
 from workflows.core.state import TaskStatus
-from workflows.runtime import arguments, display, ids
+from workflows.runtime import arguments, display, execution, ids
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Task
 
@@ -119,7 +118,7 @@ def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str,
     """A refusal is returned rather than raised, because one for a changed record must still be committed."""
     key, user = str(sheet.instance.pk), sheet.user
     try:
-        with transaction.atomic():
+        with execution.atomic():
             changed = seen.lock([key])[key] != sheet.posted_mark
             # A second click finds the values changed by the first, and should be told that it is the second.
             if changed and not _repeats(act["task"], user, votes=bool(decision)):
@@ -133,4 +132,6 @@ def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str,
                 return refusal
     except TransactionLost as lost:
         return lost.refusal
+    except Refused as refusal:
+        return refusal
     return None

@@ -112,6 +112,49 @@ def test_a_cancel_does_not_hide_that_the_record_was_paid(office, rows, supplier)
     assert rows.get().status == "Approved"
 
 
+def test_cancelling_a_duplicate_leaves_a_paid_record_as_it_is(office, rows, supplier):
+    approved(office, PAY, binding=CANCELLING)
+    drain()
+    duplicate = engine.start("Flow", entity_id=7, user=office.alice)
+    engine.cancel(duplicate.id, user=office.alice)
+    assert (rows.get().status, len(events(duplicate, "record_missing"))) == ("Approved", 1)
+
+
+def test_a_cancel_leaves_a_status_that_somebody_else_has_written(office, rows):
+    run = approved(office, FILE, binding=CANCELLING)
+    rows.update(status="Paid")
+    assert (engine.cancel(run.id, user=office.alice).status, rows.get().status) == ("Cancelled", "Paid")
+
+
+@pytest.mark.only_on("postgresql")
+def test_a_record_that_refuses_the_status_does_not_stop_a_cancel(office, rows):
+    run = approved(office, FILE, binding=CANCELLING.replace("Void", "Too long " * 20))
+    assert (engine.cancel(run.id, user=office.alice).status, rows.get().status) == ("Cancelled", "Approved")
+    assert len(events(run, "record_missing")) == 1
+
+
+@pytest.mark.parametrize("go_on", [engine.resume, engine.retry])
+@pytest.mark.parametrize("later", ["completed", "cancelled when paid", "cancelled at its gate"])
+def test_a_failed_payment_does_not_go_on_once_a_later_request_has_paid(office, rows, supplier, go_on, later):
+    supplier.errors = [engine.Permanent("no answer")]
+    failed = approved(office, PAY, FILE)
+    drain()
+    again = engine.start("Flow", entity_id=7, user=office.alice)
+    if later != "cancelled at its gate":
+        approve(again, "gate", office.manager)
+        drain()
+    if later == "completed":
+        engine.transition(again.id, "Done", user=office.finance)
+    else:
+        engine.cancel(again.id, user=office.alice)
+    if later == "cancelled at its gate":
+        assert go_on(failed.id, user=office.admin).status == "Active"
+    else:
+        with refused("conflict", again.id):
+            go_on(failed.id, user=office.admin)
+        assert (current(failed).status, current(failed).retried_as) == ("Failed", None)
+
+
 def test_cancelling_a_failed_request_leaves_the_record_to_the_one_after_it(office, rows, supplier):
     supplier.errors = [engine.Permanent("no answer")]
     source = chain(act("ask", "Order"), GATE, fields=TOTAL, start=CANCELLING)

@@ -10,7 +10,6 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
@@ -21,6 +20,7 @@ from django.utils.translation import gettext_lazy
 from workflows.api.models import KeptAnswer
 from workflows.core.errors import Refused
 from workflows.jobs.registry import service
+from workflows.runtime import execution
 from workflows.runtime.store.database import Database
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def once(
     row = hashlib.sha256(scope).hexdigest()
     cipher = AESGCM(salted_hmac("signoff.idempotency", scope, algorithm="sha256").digest())
     database = Database()
-    with transaction.atomic():
+    with execution.atomic():
         if not database.rows(_TAKE, [row, fingerprint, database.moment(timezone.now())]):
             return _replay(KeptAnswer.objects.get(pk=row), fingerprint, cipher)
         response = work()

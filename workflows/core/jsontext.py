@@ -5,8 +5,17 @@ from typing import Any
 
 import msgspec
 
+from workflows.core.i18n import gettext as _
+
 encode = msgspec.json.Encoder(decimal_format="number").encode
-loads = msgspec.json.Decoder(float_hook=Decimal).decode
+_decode = msgspec.json.Decoder(float_hook=Decimal).decode
+
+
+def loads(text: str | bytes) -> Any:
+    try:
+        return _decode(text)
+    except RecursionError:
+        raise RecursionError(_("The data is nested deeper than the limit (context_depth)")) from None
 
 
 def dumps(value: Any) -> str:

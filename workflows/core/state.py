@@ -164,9 +164,9 @@ class State(Struct, omit_defaults=True):
     approved_at: dict[str, list[UserId]] = {}
     # A digest of the bound record's values when they were last read.
     record: str = ""
-    # The record's status at the start, under its column's name, and whether this round has written another.
+    # The record's status at the start, under its column's name, and the last that this round has written.
     first_status: dict[str, Any] = {}
-    status_written: bool = False
+    status_written: str = ""
     # Whether a gate has let this round pass, and what has been done since that another round would do again.
     approved: bool = False
     effect: Effect | None = None

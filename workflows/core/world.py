@@ -66,6 +66,9 @@ class World(People, Protocol):
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
         """Whether there was such a record."""
 
+    def replace_status(self, binding: Binding, old: str, new: str) -> bool:
+        """Whether the record had the old status, and took the new one. It never refuses."""
+
 
 class Happening(Protocol):
     """An event as the journal gives it back. `keys` has the keys of its people, and of its `actor`."""

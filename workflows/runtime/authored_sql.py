@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections
 from django.utils.translation import gettext as _
-from psycopg.types.json import JsonbLoader, set_json_loads
+from psycopg.types.json import set_json_loads
 
 from workflows import conf
 from workflows.core import jsontext, sql
@@ -25,6 +25,8 @@ _TIMEOUT = "set_config('statement_timeout', {}, true)"
 # The limit is for the whole script: each statement gets what is left since the server received them all.
 _LEFT = "greatest(1, {} - 1000 * extract(epoch FROM clock_timestamp() - statement_timestamp()))::bigint::text"
 _RESTORE = "SELECT " + _TIMEOUT.format("current_setting('signoff.timeout')")
+_RESET = "SET LOCAL statement_timeout TO DEFAULT"
+_LOCK = "SELECT FROM signoff_runtime_instance WHERE id = %s FOR NO KEY UPDATE"
 
 # The parameters of each statement of a script.
 _Values = list[list[Any]]
@@ -79,11 +81,11 @@ class Outbox:
         else:
             run(text, variables)
 
-    def send(self, *, last: bool = False) -> None:
-        """`last` says that only the commit follows, so the time limit need not be taken back."""
+    def send(self, locking: str = "") -> None:
+        """With an instance's id, the message first locks it. The transaction must then be the engine's own."""
         if self.waiting:
             scripts, self.waiting = self.waiting, []
-            _on_postgresql(connections[DEFAULT_DB_ALIAS].connection, scripts, False, last)
+            _on_postgresql(connections[DEFAULT_DB_ALIAS].connection, scripts, False, locking)
 
 
 def _values(text: str, variables: Mapping[str, Any]) -> _Values:
@@ -129,7 +131,7 @@ def _result(description: Iterable[Any], rows: Iterable[Any]) -> Any:
     return kept[0] if len(kept) == 1 else kept or None
 
 
-def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_result: bool, last: bool = False) -> Any:
+def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_result: bool, locking: str = "") -> Any:
     limits = conf.limits()
     rows = limits.context_bytes // _SMALLEST_ROW + 1 if want_result else 0
     # Bound on the client: the server cannot type `$1 IS NULL`, nor take several statements with parameters.
@@ -137,12 +139,14 @@ def _on_postgresql(connection: Any, scripts: list[tuple[str, _Values]], want_res
     try:
         if want_result:
             set_json_loads(jsontext.loads, cursor)
-            cursor.adapters.register_loader("jsonb", JsonbLoader)
         parameters = [sql_values.for_postgresql(v) for _text, values in scripts for group in values for v in group]
         milliseconds = max(1, round(limits.sql_seconds * 1000))
         bodies = (_body(text, milliseconds, rows) for text, _values in scripts)
         parts = [f"SET LOCAL statement_timeout = {milliseconds}", *bodies]
-        cursor.execute("; ".join(parts if last else [_KEEP, *parts, _RESTORE]), parameters)
+        if locking:
+            cursor.execute("; ".join([_LOCK, *parts, _RESET]), [locking, *parameters])
+        else:
+            cursor.execute("; ".join([_KEEP, *parts, _RESTORE]), parameters)
         if not want_result:
             return None
         cursor.set_result(-2)

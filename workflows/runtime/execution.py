@@ -1,7 +1,8 @@
 """The one write path. Lock, step, write, commit: for a batch of commands, of which a single call is the smallest."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -30,6 +31,11 @@ Result = Snapshot | Refused
 
 # The commands that may read or write a bound record.
 _MOVING = (Act, Update, Cancel, Resume, Report, Migrate, Recheck)
+# How PostgreSQL and SQLite name that constraint.
+_ONE_FOR_AN_ENTITY = "signoff_one_exclusive", "signoff_runtime_instance.exclusive"
+
+# The instances that this thread has read and not yet written. An inline action that called the engine would miss that.
+under_way: ContextVar[frozenset[str]] = ContextVar("under_way", default=frozenset())
 
 
 class Order(NamedTuple):
@@ -57,6 +63,20 @@ def display_name(user: Any) -> str:
 
 def not_found() -> Refused:
     return Refused("not_found", _("There is no such request, or it is not yours to see."))
+
+
+@contextmanager
+def atomic() -> Iterator[None]:
+    """A transaction around calls. A foreign key that their SQL has broken shows only when it commits."""
+    committing = False
+    try:
+        with transaction.atomic():
+            yield
+            committing = True
+    except IntegrityError as error:
+        if committing:
+            raise sql_values.failure(error) from error
+        raise
 
 
 class _Spoilt(Exception):
@@ -165,13 +185,12 @@ class _Batch:
     def flush(self) -> None:
         database, statements = self.database, self.statements
         single = database.is_one_statement(statements)
-        if self.outbox.waiting or (statements and (database.connection.in_atomic_block or not single)):
+        if self.outbox.waiting or (statements and not (single and database.connection.get_autocommit())):
             self.begin()
         if self.unlocked and statements and single:
-            # This takes the lock, so it goes before the workflow's SQL.
+            self._send_sql(self.unlocked.instance_id)
             if not database.write_if_unchanged(statements, self.unlocked.stamp):
                 raise _Spoilt
-            self._send_sql(last=True)
         else:
             self.lock()  # A refusal, too, must be about the instance as it is now.
             self._send_sql()
@@ -181,15 +200,15 @@ class _Batch:
             self.statements = []
             database.connection.on_commit(wake)
 
-    def _send_sql(self, *, last: bool = False) -> None:
+    def _send_sql(self, locking: str = "") -> None:
         try:
-            self.outbox.send(last=last)
+            self.outbox.send(locking)
         except Refused:
             raise _Spoilt from None
 
 
 def _run(items: Sequence[Any], work: Callable[[Sequence[Any], bool], list[Result]]) -> list[Result]:
-    """Some faults end the whole transaction, such as a second Active instance for an entity.
+    """Some faults end the whole transaction, such as a second Active instance for an entity or a broken foreign key.
 
     The batch is then halved, until only the item at fault is refused.
     """
@@ -203,8 +222,10 @@ def _run(items: Sequence[Any], work: Callable[[Sequence[Any], bool], list[Result
             raise
         if half := len(items) // 2:
             return _run(items[:half], work) + _run(items[half:], work)
-        if "exclusive" not in str(error):
-            raise
+        if isinstance(error, TransactionLost):
+            return [error.refusal]
+        if not any(name in str(error) for name in _ONE_FOR_AN_ENTITY):
+            return [sql_values.failure(error)]
         return [Refused("already_running", _("A request for this entity is already under way in this workflow."))]
 
 
@@ -247,6 +268,7 @@ def _read(batch: _Batch, orders: Sequence[Order]) -> dict[str, Row]:
         batch.begun = False
     batch.begin()
     locks.records_of(bound)
+    database.foreseen.clear()  # That may have been a long wait.
     return reads.instances(database, keys, batch.user, lock=True)
 
 
@@ -270,7 +292,14 @@ def _apply(user: Any, orders: Sequence[Order], careful: bool) -> list[Result]:
 def apply_many(orders: Sequence[Order], user: Any) -> list[Result]:
     if not orders:
         return []
-    results = _run(orders, partial(_apply, user))
+    outer, keys = under_way.get(), {order.instance_id for order in orders}
+    if outer & keys:
+        raise Refused("conflict", _("An action cannot call the engine on a request that its own call is changing."))
+    token = under_way.set(outer | keys)
+    try:
+        results = _run(orders, partial(_apply, user))
+    finally:
+        under_way.reset(token)
     # Whoever can carry a command out can see its instance. A refusal, though, must not tell a stranger that it exists.
     refused = {order.instance_id for order, result in zip(orders, results, strict=True) if isinstance(result, Refused)}
     if user and refused:

@@ -24,7 +24,7 @@ from workflows.definitions import access
 from workflows.definitions.access import Right
 from workflows.definitions.graphs import graph_of
 from workflows.directory import calendars, cover
-from workflows.runtime import actions, authored_sql, ids, links, records
+from workflows.runtime import actions, authored_sql, ids, links, records, sql_values
 from workflows.runtime.models import Task
 from workflows.runtime.store import people, reads
 from workflows.runtime.store.database import Database
@@ -202,3 +202,14 @@ class LiveWorld:
             *record, status=status, values=values, fields=self._fields
         )
         return bool(self._note("write_record", status, found))
+
+    def replace_status(self, binding: Binding, old: str, new: str) -> bool:
+        self._reach_host()
+        try:
+            with transaction.atomic():
+                found = records.write(binding, self.origin.entity_id, self.place.company_id, status=new, replacing=old)
+        except Refused as refusal:
+            sql_values.raise_outage(refusal)
+            logger.warning("The record of instance %s keeps its status: %s", self.origin.id, refusal.detail)
+            found = False
+        return bool(self._note("replace_status", new, found))

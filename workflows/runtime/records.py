@@ -52,10 +52,14 @@ def write(
     company_id: int,
     *,
     status: str | None = None,
+    replacing: str = "",
     values: Mapping[str, Any] | None = None,
     fields: _Fields = None,
 ) -> bool:
-    """Sets the status, and those of `values` that are bound. Says whether the company has such a row."""
+    """Sets the status, and those of `values` that are bound. Says whether the company has such a row.
+
+    With `replacing`, the row must have that status.
+    """
     with _refusing():
         target = resolve(binding, company_id)
         changes = {
@@ -67,6 +71,8 @@ def write(
             changes[target.status] = status
         if not (identity := _identity(target, entity_id, company_id)):
             return False
+        if replacing and target.status:
+            identity.append((target.status, [replacing]))
         count = _update(target, identity, changes) if changes else len(_select(target, identity))
         return _matched(count, binding, entity_id)
 

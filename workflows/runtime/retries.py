@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
@@ -29,20 +28,30 @@ def _retry(original: Any, user: Any) -> Retry:
     return Retry(str(original), user.get_username() if user else "", timezone.now())
 
 
-@transaction.atomic
-def resume(instance_id: str, user: Any, reason: str) -> Snapshot:
-    """A Failed instance leaves its entity free. If another has had its turn meanwhile, going on could pay twice."""
-    held = locks.hold([instance_id])
-    run = execution.apply(instance_id, Resume(reason=reason), user)
-    if held[0].status == Status.FAILED and held[0].exclusive:
-        others = Instance.objects.filter(definition=held[0].definition_id, exclusive=held[0].exclusive)
-        if later := others.filter(pk__gt=instance_id).exclude(status=Status.CANCELLED).first():
+def _refuse_if_overtaken(failed: Instance, *successor: str) -> None:
+    """A Failed instance leaves its entity free. If another has had its turn meanwhile, going on could pay twice.
+
+    Call this after the write that takes the entity again, so that no other can begin unseen.
+    """
+    if not failed.exclusive:
+        return
+    same = Instance.objects.filter(definition=failed.definition_id, exclusive=failed.exclusive, pk__gt=failed.pk)
+    for later in same.exclude(pk__in=successor).order_by("pk").only("status", "state"):
+        if later.status != Status.CANCELLED or later.current.effect:
             detail = _("The same entity has been requested again since, as {id}. Cancel this one.")
             raise Refused("conflict", detail.format(id=later.pk))
+
+
+@execution.atomic()
+def resume(instance_id: str, user: Any, reason: str) -> Snapshot:
+    held = locks.hold([instance_id])
+    run = execution.apply(instance_id, Resume(reason=reason), user)
+    if held[0].status == Status.FAILED:
+        _refuse_if_overtaken(held[0])
     return run
 
 
-@transaction.atomic
+@execution.atomic()
 def retry(instance_id: str, user: Any, reason: str) -> Snapshot:
     successor = ids.new()
     execution.apply(instance_id, MarkRetried(successor=successor, reason=reason), user)
@@ -57,10 +66,12 @@ def retry(instance_id: str, user: Any, reason: str) -> Snapshot:
     origin = replace(instance.current.origin, id=successor, retry=_retry(instance_id, user))
     database = Database()
     place = starting.place_of(database, instance.definition_id, None, user)
-    return execution.unwrap(execution.launch([execution.Launch(place, origin, command)], user, database)[0])
+    run = execution.unwrap(execution.launch([execution.Launch(place, origin, command)], user, database)[0])
+    _refuse_if_overtaken(instance, successor)
+    return run
 
 
-@transaction.atomic
+@execution.atomic()
 def retry_start(key: str, user: Any, reason: str) -> Snapshot | None:
     """None when it was an event, and its trigger does not apply after all."""
     stored = visibility.failed_starts(user) if user else FailedStart.objects.all()

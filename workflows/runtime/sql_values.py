@@ -17,7 +17,7 @@ from workflows.core import jsontext
 from workflows.core.errors import Refused
 
 # What a statement can raise, be it for its text or for a value that the driver cannot send or read.
-FAILURES = (Error, psycopg.Error, sqlite3.Error, ValueError, TypeError, ArithmeticError)
+FAILURES = (Error, psycopg.Error, sqlite3.Error, ValueError, TypeError, ArithmeticError, RecursionError)
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d")

@@ -14,7 +14,7 @@ from workflows.core.commands import Recheck
 from workflows.directory import access
 from workflows.directory.models import Membership
 from workflows.jobs.registry import service
-from workflows.runtime import formats, inbox, sweeps
+from workflows.runtime import execution, formats, inbox, sweeps
 from workflows.runtime.models import Instance, Task
 from workflows.runtime.store.people import user_id
 
@@ -47,7 +47,9 @@ def check() -> None:
 def _left(user: Any) -> None:
     """A leaver's own tasks become incidents at once. Their roles' queues wait for the next check."""
     tasks = Task.objects.filter(closed_at=None, user=user)
-    sweeps.apply_to(sorted(set(tasks.values_list("instance", flat=True))), Recheck())
+    # An action may be deactivating whoever has just decided. The next check sees to that request.
+    keys = set(map(str, tasks.values_list("instance", flat=True))) - execution.under_way.get()
+    sweeps.apply_to(sorted(keys), Recheck())
 
 
 @receiver(post_delete, sender=settings.AUTH_USER_MODEL)

@@ -33,7 +33,7 @@ _SENTENCES = {
     E.REOPENED: gettext_lazy("“{step}” was opened anew, so its earlier approvals no longer count"),
     E.RESTARTED: gettext_lazy("The request started again with its new values"),
     E.WITHDRAWN: gettext_lazy("“{step}” was closed before it was finished"),
-    E.RECORD_MISSING: gettext_lazy("The record was not found, so its status was not written"),
+    E.RECORD_MISSING: gettext_lazy("The record was not found as expected, so its status was not written"),
     E.INCIDENT_RAISED: gettext_lazy("“{step}” needs an administrator"),
     E.INCIDENT_CLEARED: gettext_lazy("The problem at “{step}” was cleared"),
     E.REMINDED: gettext_lazy("A reminder went out for “{step}”"),

@@ -17,7 +17,7 @@ from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Trigger
 from workflows.directory.models import Company
 from workflows.jobs.registry import service
-from workflows.runtime import starting
+from workflows.runtime import execution, starting
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store.database import Database
 
@@ -45,7 +45,7 @@ def emit(
     listening = Trigger.objects.filter(event=event.casefold(), definition__company=company)
     database = Database()
     emitted = Emitted()
-    with transaction.atomic():
+    with execution.atomic():
         for definition in sorted(set(listening.values_list("definition", flat=True))):
             place = starting.place_of(database, definition, company, user)
             graph = graph_of(place.version_id, place.version_hash)

@@ -14,7 +14,7 @@ from workflows.backoffice.instances import describing
 from workflows.backoffice.instances.actions import Action, Target, mark
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
-from workflows.runtime import ids, locks, timeline
+from workflows.runtime import execution, ids, locks, timeline
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Instance
 
@@ -45,11 +45,14 @@ def carry_out(action: Action, tokens: Collection[str], user: Any, *, preview: bo
     for instance, group in groupby(chosen, lambda target: target.instance):
         targets = list(group)
         try:
-            with transaction.atomic():
-                outcomes += _on_one(action, targets, user)
+            with execution.atomic():
+                done = _on_one(action, targets, user)
                 transaction.set_rollback(preview)
+            outcomes += done
         except TransactionLost as lost:
             outcomes += [Outcome(instance, target, lost.refusal.detail) for target in targets]
+        except Refused as refusal:
+            outcomes += [Outcome(instance, target, refusal.detail) for target in targets]
     gone = {ids.split(key)[0] for token in {*tokens} - {t.token for t in chosen} if (key := ids.parse(token[:36]))}
     return outcomes + [Outcome(each, error=_stale()) for each in action.instances if str(each.pk) in gone]
 

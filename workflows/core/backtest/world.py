@@ -118,6 +118,9 @@ class RecordedWorld:
             self.record = {**self.record, **read}
         return {name: self.record.get(name) for name in binding.fields}
 
+    def replace_status(self, binding: Binding, old: str, new: str) -> bool:
+        return True
+
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
         if values:
             self.record = {**self.record, **values}

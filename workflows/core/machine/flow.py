@@ -82,7 +82,7 @@ def write_status(turn: Turn, status: str, node: str = "") -> None:
     binding = turn.graph.binding
     if binding and binding.status and status:
         if turn.world.write_record(binding, status, None):
-            turn.state.status_written = True
+            turn.state.status_written = status
         else:
             turn.emit(EventType.RECORD_MISSING, node, level="warning", status=status)
 

@@ -79,7 +79,7 @@ def restart(turn: Turn) -> None:
     state, binding = turn.state, turn.graph.binding
     effects.forbid_repeat(state.effect)
     turn.emit(EventType.RESTARTED, turn.graph.start)
-    written, state.status_written, state.approved, state.flow_status = state.status_written, False, False, ""
+    written, state.status_written, state.approved, state.flow_status = state.status_written, "", False, ""
     flow.begin(turn)
     first = turn.graph.nodes[turn.graph.start].edges[0]
     if not (written and binding and binding.status) or first.entity_status or first.flow_status:
@@ -127,14 +127,21 @@ def cancel(turn: Turn, command: Cancel) -> None:
     if turn.state.status is not Status.FAILED or turn.state.retried_as:
         visits.require_active(turn)
     turn.comment = command.reason
-    # A Failed request has left its record free for another, and a record that has been acted on must go on showing it.
-    if turn.graph.binding and turn.state.status is Status.ACTIVE and not turn.state.effect:
-        flow.write_status(turn, turn.graph.binding.cancel_status)
+    _release_record(turn)
     visits.withdraw(turn)
     turn.become(Status.CANCELLED)
     turn.emit(EventType.CANCELLED, content={"comment": command.reason})
     compensate(turn)
     turn.state.assignment = None
+
+
+def _release_record(turn: Turn) -> None:
+    """A Failed request has left its record free for another, and one that has been acted on must go on showing it."""
+    binding, state = turn.graph.binding, turn.state
+    if not (binding and binding.status and binding.cancel_status) or state.status is not Status.ACTIVE or state.effect:
+        return
+    if not (state.status_written and turn.world.replace_status(binding, state.status_written, binding.cancel_status)):
+        turn.emit(EventType.RECORD_MISSING, level="warning", status=binding.cancel_status)
 
 
 def compensate(turn: Turn) -> None:

@@ -85,6 +85,9 @@ class DryWorld:
     def read_record(self, binding: Binding) -> Mapping[str, Any] | None:
         return {name: self.record.get(name) for name in binding.fields}
 
+    def replace_status(self, binding: Binding, old: str, new: str) -> bool:
+        return True
+
     def write_record(self, binding: Binding, status: str | None, values: Mapping[str, Any] | None) -> bool:
         self.record = {**self.record, **(values or {})}
         return True

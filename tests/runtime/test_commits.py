@@ -1,0 +1,121 @@
+"""What shows only in a transaction that really commits."""
+
+from contextlib import nullcontext
+from decimal import Decimal
+
+import pytest
+from django.db import connection, transaction
+
+from tests.support import xml
+from tests.support.supplier import act
+from tests.support.world import approve, current, refused
+from workflows import engine
+from workflows.runtime import actions, staffing
+from workflows.runtime.models import FailedStart, Instance
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
+GATE = xml.approval("gate", xml.user("manager"))
+
+
+def sql(text, **attributes):
+    return xml.node("sql", "Action", xml.element("Payload", text), ActionType="ExecuteSql", **attributes)
+
+
+PAY = sql("INSERT INTO payment (vendor) VALUES (@vendor)")
+
+
+def query(text):
+    with connection.cursor() as cursor:
+        cursor.execute(text)
+        return [value for (value,) in cursor.fetchall()] if cursor.description else None
+
+
+@pytest.fixture
+def payments():
+    query("CREATE TABLE vendor (id int PRIMARY KEY)")
+    query("INSERT INTO vendor VALUES (1)")
+    query("CREATE TABLE payment (vendor int REFERENCES vendor DEFERRABLE INITIALLY DEFERRED, note text)")
+    yield lambda: query("SELECT vendor FROM payment")
+    query("DROP TABLE payment")
+    query("DROP TABLE vendor")
+
+
+def outcomes(results):
+    return [getattr(each, "code", None) or each.status for each in results]
+
+
+def test_a_broken_foreign_key_refuses_only_its_own_decision(office, payments):
+    runs = [office.start(xml.chain(GATE, PAY), {"vendor": vendor}) for vendor in (1, 1, 99, 1)]
+    with refused("step_failed", "(?i)foreign key"):
+        approve(runs[2], "gate", office.manager)
+    items = [{"instance": run.id, "node": "gate", "decision": "Approve"} for run in runs]
+    assert outcomes(engine.decide_many(items, user=office.manager)) == ["Completed"] * 2 + ["step_failed", "Completed"]
+    assert (payments(), current(runs[2]).nodes) == ([1, 1, 1], ["gate"])
+
+
+def test_a_start_that_breaks_a_foreign_key_is_kept(office, payments):
+    office.publish(xml.chain(PAY))
+    results = engine.start_many("Flow", [{"context": {"vendor": vendor}} for vendor in (1, 99)], user=office.alice)
+    assert (outcomes(results), payments(), FailedStart.objects.count()) == (["Completed", "step_failed"], [1], 1)
+
+
+@pytest.mark.parametrize("headers", [{}, {"Idempotency-Key": "k"}])
+def test_a_broken_foreign_key_is_no_server_error(office, payments, client, headers):
+    run = office.start(xml.chain(GATE, PAY), {"vendor": 99})
+    client.force_login(office.manager)
+    body = {"node": "gate", "decision": "Approve"}
+    answer = client.post(f"/api/v1/workflow/instances/{run.id}/approve", body, "application/json", headers=headers)
+    assert (answer.status_code, answer.json()["code"], current(run).nodes) == (422, "step_failed", ["gate"])
+
+
+@pytest.mark.only_on("postgresql")
+@pytest.mark.parametrize("within", [nullcontext, transaction.atomic])
+def test_sql_runs_before_its_request_is_written(office, payments, within):
+    query("CREATE TEMPORARY VIEW approval AS SELECT status FROM signoff_runtime_instance")
+    run = office.start(xml.chain(GATE, sql("INSERT INTO payment (note) SELECT status FROM approval")))
+    with within():
+        approve(run, "gate", office.manager)
+    query("DROP VIEW approval")
+    assert query("SELECT note FROM payment") == ["Active"]
+
+
+@pytest.mark.only_on("postgresql")
+@pytest.mark.parametrize("kind", ["json", "jsonb"])
+def test_numbers_in_a_json_result_stay_exact(office, kind):
+    run = office.start(xml.chain(sql(f"SELECT '[12345678901234567.89]'::{kind} AS totals", SaveAs="found")))
+    assert run.context["found"] == {"totals": [Decimal("12345678901234567.89")]}
+
+
+@pytest.mark.only_on("postgresql")
+def test_a_start_joins_a_transaction_without_autocommit(office):
+    office.publish(xml.chain(GATE))
+    transaction.set_autocommit(False)
+    try:
+        assert engine.start("Flow", user=office.alice).nodes == ["gate"]
+    finally:
+        transaction.rollback()
+        transaction.set_autocommit(True)
+    assert not Instance.objects.exists()
+
+
+def test_an_action_may_deactivate_whoever_has_just_approved(office, supplier, monkeypatch):
+    def offboard(call):
+        office.manager.is_active = False
+        office.manager.save()
+
+    monkeypatch.setitem(actions.functions, "Book", offboard)
+    source = xml.chain(GATE, act("offboard", "Book"))
+    run, other = office.start(source), office.start(source)
+    assert approve(run, "gate", office.manager).status == "Completed"
+    assert [incident.code for incident in current(other).incidents] == ["nobody_eligible"]
+    staffing.check()
+    assert current(run).incidents == []
+
+
+def test_an_action_that_calls_the_engine_on_its_own_request_is_told_so(office, supplier, monkeypatch):
+    run = office.start(xml.chain(GATE, act("note", "Book")))
+    monkeypatch.setitem(actions.functions, "Book", lambda call: engine.comment(run.id, "Booked", user=engine.SYSTEM))
+    with refused("step_failed", "its own call"):
+        approve(run, "gate", office.manager)
+    assert engine.cancel(run.id, user=office.alice).status == "Cancelled"
