@@ -1,6 +1,7 @@
 """The system check that only the stand-alone product needs."""
 
 import sys
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ def hidden_project(**kwargs: Any) -> list[CheckMessage]:
         Error(f"Signoff's own settings are in use, not those in {package}.", hint, id="signoff.E011")
         # The folder of the program too, which is where a manage.py lies.
         for package in {Path(folder, "config").resolve() for folder in (".", sys.path[0])}
-        if any(package.glob("settings.py")) or any(package.glob("settings/*.py"))
+        # Unlike Path.glob, this passes over a closed folder, such as root's home for a command run as the service.
+        if glob("settings.py", root_dir=package) or glob("settings/*.py", root_dir=package)
         if not (package / "server" / Path(__file__).name).exists()
     ]

@@ -28,9 +28,9 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path, help="a new ZIP file, which only its owner will be able to read")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        if file.exists():
-            raise CommandError(f"{file} exists already. Give a new name.")
         try:
+            if file.exists():
+                raise CommandError(f"{file} exists already. Give a new name.")
             with (
                 kept.writing(file, replace=False) as output,
                 ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
