@@ -20,6 +20,7 @@ class DeliveryAdmin(DirectoryAdmin):
     list_filter = ("status", "company")
     ordering = ("-created_at",)
     show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

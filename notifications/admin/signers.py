@@ -51,6 +51,9 @@ class SigningKeyAdmin(SignerAdmin):
     fields = ("company",)
     ordering = ("company",)
 
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["company"] if obj else []
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 

@@ -46,7 +46,7 @@ def test_an_unknown_service_is_refused(admin_client, dead_job):
 
 
 def test_a_dead_job_is_listed_without_its_payload_and_retried(admin_client, dead_job):
-    for url in (f"{JOBS}?died_at__isempty=0", f"{JOBS}{dead_job}/change/"):
+    for url in (f"{JOBS}?state=dead", f"{JOBS}{dead_job}/change/"):
         text = admin_client.get(url).text
         assert "No such mailbox" in text
         assert "a secret link" not in text

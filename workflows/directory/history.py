@@ -12,7 +12,7 @@ from django.db.models import Model
 from django.utils.text import camel_case_to_spaces
 
 from workflows.audit import changes
-from workflows.directory import access, spellings
+from workflows.directory import access, labels, spellings
 from workflows.directory.models import Company, Cover, Token
 
 Values = Mapping[str, Any]
@@ -35,6 +35,27 @@ def shown(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(shown, value))
     return "" if value is None else str(name(value))
+
+
+def differences(detail: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Of a change's detail: what, its old value and its new one."""
+    old, new = detail.get("old"), detail.get("new")
+    if any(isinstance(side, list) and any(isinstance(row, dict) for row in side) for side in (old, new)):
+        for was, now in zip(old, new, strict=True):
+            # A changed row goes by its first value, and shows only what differs.
+            same = {key for key in was if was[key] == now.get(key)} if was and now else set()
+            before, after = (
+                ", ".join(f"{key}: {text}" for key, text in (row or {}).items() if key not in same)
+                for row in (was, now)
+            )
+            yield next(iter((was or now or {}).values()), ""), before, after
+    elif isinstance(old, list) or isinstance(new, list):
+        yield "", shown(old), shown(new)
+    else:
+        for key in (old or {}) | (new or {}):
+            before, after = (shown((side or {}).get(key)) for side in (old, new))
+            if before or after:
+                yield labels.of_field(key), before, after
 
 
 def values(obj: Model) -> dict[str, Any]:

@@ -79,12 +79,23 @@ class ServicesAdmin(SuperuserAdmin):
         messages.success(request, message)
 
 
+class StateFilter(admin.SimpleListFilter):
+    title = gettext_lazy("state")
+    parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("dead", _("Dead")), ("waiting", _("Will be tried again"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Job]) -> QuerySet[Job]:
+        return queryset.filter(died_at__isnull=self.value() != "dead") if self.value() else queryset
+
+
 @admin.register(Job)
 class FailedJobsAdmin(SuperuserAdmin):
     """Dead jobs, and those that have failed and will be tried again."""
 
-    list_display = ["kind", "state", "error", "attempts", "company_id", "run_at", "died_at"]
-    list_filter = [("died_at", admin.EmptyFieldListFilter), "kind"]
+    list_display = ["kind", "state", "error", "attempts", "run_at"]
+    list_filter = [StateFilter, "kind"]
     # Not the payload, which may hold a company's data or a secret link.
     fields = ["id", "kind", "state", "error", "attempts", "company_id", "run_at", "died_at"]
     ordering = ["-run_at"]

@@ -16,6 +16,8 @@ from workflows.definitions import grants
 from workflows.definitions.access import Right
 from workflows.definitions.models import DefinitionUserPermission
 from workflows.directory import access, history, tokens
+from workflows.directory.lookups.importing import import_table
+from workflows.directory.models import LookupTable
 from workflows.jobs.runner import drain
 
 TRAIL = "admin:signoff_audit_trailrow_changelist"
@@ -214,3 +216,11 @@ def test_the_auditor_of_one_workflow_cannot_search_the_directory(office, client,
     client.force_login(narrow)
     assert not any(client.get(reverse(TRAIL), {"q": text}).context["form"].meanings for text in ("zed.priv", "zed"))
     assert texts(client, q="manager")
+
+
+def test_imported_rows_read_as_they_do_in_the_tables_history(office, client, seal, auditor):
+    import_table(LookupTable.objects.create(company=office.company, name="Centres"), b"code,owner\nCC-1,manager\n")
+    seal()
+    client.force_login(auditor)
+    (item,) = client.get(reverse(TRAIL), {"type": "lookup_table_imported"}).context["items"]
+    assert "CC-1: — → code: CC-1, owner: manager" in item.notes

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from django.utils.text import Truncator
@@ -40,16 +41,13 @@ class Item:
 
 
 def _details(detail: dict[str, Any]) -> Iterator[str]:
-    old, new = detail.pop("old", None), detail.pop("new", None)
     for name, value in detail.items():
-        if value not in (None, "", False, []):
+        if name not in ("old", "new") and value not in (None, "", False, []):
             yield f"{labels.of_field(name)}: {history.shown(value)}"
-    sides = [side if isinstance(side, dict) else {"": side} for side in (old, new)]
-    for name in sides[0] | sides[1]:
-        before, after = (history.shown(side.get(name)) for side in sides)
-        if before or after:
-            values = f"{before or '—'} → {after or '—'}" if old is not None and new is not None else before or after
-            yield f"{labels.of_field(name)}: {values}" if name else values
+    both = detail.get("old") is not None and detail.get("new") is not None
+    for name, before, after in history.differences(detail):
+        values = f"{before or '—'} → {after or '—'}" if both else before or after
+        yield f"{name}: {values}" if name else values
 
 
 def _tell(item: Item, change: Change) -> None:
@@ -57,7 +55,7 @@ def _tell(item: Item, change: Change) -> None:
         detail = jsontext.loads(change.detail)
         item.text = ": ".join(filter(None, (type_label(change.type), detail.pop("name", ""))))
         item.who, item.tone = change.actor or _("The system"), ""
-        notes = [Truncator(note).chars(200) for note in _details(detail)]
+        notes = [Truncator(note).chars(200) for note in islice(_details(detail), _DETAILS + 1)]
         item.notes = notes if len(notes) <= _DETAILS else [*notes[:_DETAILS], _("The export has the rest.")]
 
 

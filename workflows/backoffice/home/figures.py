@@ -47,7 +47,7 @@ def figures(request: HttpRequest) -> Iterator[Figure]:
         yield counted(_("Failed starts"), capped(starts), url("runtime_failedstart", retried="no"), "bad")
     if is_superuser(request):
         dead = Job.objects.filter(died_at__isnull=False)
-        yield counted(_("Dead jobs"), capped(dead), url("jobs_job", died_at__isempty=0), "bad")
+        yield counted(_("Dead jobs"), capped(dead), url("jobs_job", state="dead"), "bad")
         value, tone, note = health()
         yield Figure(_("Services"), value, url("jobs_lane"), tone, note)
 

@@ -19,7 +19,8 @@ _END = r"(?=[\s)}])"
 _NAME = r"""[^\s!"#%-,./;->@\[-^`{-~]++"""
 _SEGMENT = re.compile(rf"\[[^\]]*+\]|{_NAME}|\.\.|\.(?=[\s)}}/]|$)")
 _LITERAL = re.compile(rf"(?:{STRING}|-?[0-9]++(?:\.[0-9]++)?|true|false|null|undefined){_END}")
-_PATH = re.compile(rf"{_LITERAL.pattern}|@?(?:{_SEGMENT.pattern})(?:[./](?:{_SEGMENT.pattern}))*+{_END}")
+# The inner group is atomic for Python before 3.11.5, whose possessive repeat keeps the half of a turn that matched.
+_PATH = re.compile(rf"{_LITERAL.pattern}|@?(?:{_SEGMENT.pattern})(?>[./](?:{_SEGMENT.pattern}))*+{_END}")
 _OPTION = re.compile(rf"{_NAME}(?==)")
 _QUOTED = re.compile(rf"{STRING}|\[[^\]]*+\]")
 _KEYWORDS = {"true": True, "false": False, "null": None, "undefined": None}

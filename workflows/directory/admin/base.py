@@ -1,7 +1,6 @@
 """What the directory's admin screens share: each change is checked, audited, and shown in the object's history."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -148,27 +147,8 @@ class DirectoryAdmin(CompanyAdmin):
         )
         changes = Change.objects.filter(own, subject=history.subject(obj)).order_by("-id")
         page = Paginator(changes, 25).get_page(request.GET.get("p"))
-        events = [(change, labels.of_change(change.type), [*_differences(change)]) for change in page]
+        events = [
+            (change, labels.of_change(change.type), [*history.differences(jsontext.loads(change.detail))])
+            for change in page
+        ]
         return self.page(request, "history", _("History"), original=obj, page=page, events=events)
-
-
-def _differences(change: Change) -> Iterator[tuple[str, str, str]]:
-    """What, its old value and its new one."""
-    detail = jsontext.loads(change.detail)
-    old, new = detail.get("old"), detail.get("new")
-    if isinstance(old, list):
-        for was, now in zip(old, new, strict=True):
-            # A changed row goes by its first value, and shows only what differs.
-            same = {name for name in was if was[name] == now.get(name)} if was and now else set()
-            before, after = (
-                ", ".join(f"{name}: {text}" for name, text in (row or {}).items() if name not in same)
-                for row in (was, now)
-            )
-            yield next(iter((was or now or {}).values()), ""), before, after
-    elif isinstance(new, list):
-        yield "", "", history.shown(new)
-    else:
-        for name in (old or {}) | (new or {}):
-            before, after = (history.shown((side or {}).get(name)) for side in (old, new))
-            if before or after:
-                yield name, before, after
