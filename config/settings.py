@@ -172,7 +172,8 @@ SIGNOFF_REDIS_URL = _redis_url = url("REDIS_URL", "redis", "rediss")
 if _redis_url:
     # The default Redis layer times out when idle.
     _layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [_redis_url]}}
-    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float] = {"socket_connect_timeout": 5}
+    # A message is only a wake-up. Putting back those that were held when Redis went can end the worker (kombu 5.7).
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float] = {"socket_connect_timeout": 5, "ack_emulation": False}
 else:
     _layer = {"BACKEND": "channels.layers.InMemoryChannelLayer"}
     # The in-memory broker is polled, so this is how late a job may start.

@@ -64,6 +64,7 @@ class Tripwires(AppConfig):
 
         request_started.connect(_serving)
         _after(Database, "write", _written)
+        _after(Database, "write_if_unchanged", _written)
         _after(EmailBackend, "send_messages", partial(_pass, "after sending a mail"))
         _after(client, "request", partial(_pass, "after sending a webhook"))
         runner._FIRST_WAIT_SECONDS = 2
