@@ -5,7 +5,9 @@ Building and compiling a permission check costs the ORM some fifty times what th
 
 import itertools
 import re
+import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -25,14 +27,14 @@ def user_field() -> Any:
 
 
 class Reader:
-    """One call's hold on the connection."""
+    """One call's hold on the connection. `with` gives its cursor, and raises the driver's errors as Django's."""
 
     def __init__(self) -> None:
         self.connection = connections[DEFAULT_DB_ALIAS]
         self.postgresql = self.connection.vendor == "postgresql"
         self._cursor: Any = None
 
-    def cursor(self) -> Any:
+    def __enter__(self) -> Any:
         connection = self.connection
         connection.validate_no_broken_transaction()
         if self._cursor is None:
@@ -43,9 +45,18 @@ class Reader:
             self._cursor = psycopg.RawCursor(raw) if self.postgresql else raw.cursor()
         return self._cursor
 
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        if kind:
+            # SQLite's cursor keeps a statement that failed. Left to the garbage collector, freeing it could make the
+            # thread with the write lock wait for a connection that is waiting for that lock.
+            cursor, self._cursor = self._cursor, None
+            with suppress(sqlite3.Error):
+                cursor.close()
+            self.connection.wrap_database_errors.__exit__(kind, error, traceback)
+
     def rows(self, sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-        with self.connection.wrap_database_errors:
-            return self.cursor().execute(spell((sql,), self.postgresql), parameters).fetchall()  # type: ignore[no-any-return]
+        with self as cursor:
+            return cursor.execute(spell((sql,), self.postgresql), parameters).fetchall()  # type: ignore[no-any-return]
 
     def value(self, field: "Field[Any, Any]", value: Any) -> Any:
         """A key or a time as the database takes it."""

@@ -1,10 +1,14 @@
 """Real threads on real connections."""
 
+import gc
+import threading
+import time
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from tests.support import xml
@@ -15,6 +19,7 @@ from workflows.audit import journal
 from workflows.runtime import execution, sla
 from workflows.runtime.models import Instance
 from workflows.runtime.store import reads
+from workflows.runtime.store.database import Database, Shape
 
 pytestmark = pytest.mark.usefixtures("slow_step")
 
@@ -105,3 +110,26 @@ def test_a_decision_and_a_reminder_in_the_same_instant_both_count(office, time_m
     time_machine.move_to(timezone.now() + timedelta(hours=25))
     together(partial(approve, run, "gate", office.manager), sla.sweep, sla.sweep)
     assert sorted(event.type for event in events(run, "decided", "reminded")) == ["decided", "reminded"]
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_writer_can_collect_what_a_waiting_thread_has_left_behind():
+    """Garbage is freed by whichever thread happens to collect it, and that one may hold the write lock."""
+    garbage, wrote, locked = [], threading.Event(), threading.Event()
+
+    def waiter():
+        connection.connection.execute("PRAGMA busy_timeout = 5000")
+        garbage.append(Database())
+        with suppress(IntegrityError):
+            garbage[0].write([(Shape("INSERT INTO signoff_jobs_job (id) VALUES (%s)"), ["no kind"])])
+        wrote.set(), locked.wait(10)
+        with transaction.atomic():
+            return "done"
+
+    def writer():
+        wrote.wait(10)
+        with transaction.atomic():
+            locked.set(), time.sleep(0.2), garbage.clear(), gc.collect()
+        return "done"
+
+    assert together(waiter, writer) == ["done", "done"]

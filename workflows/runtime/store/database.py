@@ -60,8 +60,7 @@ class Database(Reader):
 
     def write(self, statements: Sequence[Statement]) -> None:
         """No two statements may touch the same row, and none may depend on another: their order is not kept."""
-        with self.connection.wrap_database_errors:
-            cursor = self.cursor()
+        with self as cursor:
             if self.is_one_statement(statements):
                 sql = spell(tuple([shape.one for shape, _values in statements]), True)
                 cursor.execute(sql, [value for _shape, values in statements for value in values])
@@ -81,8 +80,8 @@ class Database(Reader):
         """All in one statement, or nothing. The first updates the row that had this stamp, and the last inserts one."""
         (first, own), *rest = statements
         sql = spell((f"{first.one} AND xmin = %s RETURNING 1", *[shape.following for shape, _values in rest]), True)
-        with self.connection.wrap_database_errors:
-            cursor = self.cursor().execute(sql, [*own, stamp, *[value for _shape, row in rest for value in row]])
+        with self as cursor:
+            cursor.execute(sql, [*own, stamp, *[value for _shape, row in rest for value in row]])
         return bool(cursor.rowcount)
 
     def moment(self, value: datetime | None) -> Any:
