@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from tests.directory.support import keeper, role, trail, workbook
 from tests.support.world import refused
@@ -110,6 +111,13 @@ def test_the_namesake_of_somebody_who_has_left_does_not_get_their_account(office
         import_people(b"username,company,email,roles\njsmith,Globex,jane@globex.example,Finance\n")
     import_people(b"username,company,email\njsmith,Globex,john@acme.example\n")
     assert place("jsmith", "Globex") == ([], None, None)
+
+
+@pytest.mark.parametrize(("had", "row"), [("john@acme.example", "Jane Smith,"), ("", "Jane Smith,jane@globex.example")])
+def test_a_leavers_account_takes_a_match_and_not_just_no_mismatch(office, rival, had, row):
+    Membership.objects.filter(user=office.hire("jsmith", email=had, last_login=timezone.now())).delete()
+    with refused("invalid", "belongs to somebody outside this company"):
+        import_people(f"username,company,name,email\njsmith,Globex,{row}\n".encode())
 
 
 @pytest.mark.parametrize("companies", [1, 2])

@@ -39,7 +39,8 @@ def shown(value: Any) -> str:
 
 def differences(detail: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     """Of a change's detail: what, its old value and its new one."""
-    old, new = detail.get("old"), detail.get("new")
+    old: Any = detail.get("old")
+    new: Any = detail.get("new")
     if any(isinstance(side, list) and any(isinstance(row, dict) for row in side) for side in (old, new)):
         for was, now in zip(old, new, strict=True):
             # A changed row goes by its first value, and shows only what differs.

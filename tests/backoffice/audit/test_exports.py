@@ -24,9 +24,16 @@ def workbook(chunks):
 
 
 def test_no_text_begins_a_formula_in_csv():
-    plain = ["a=1", 'say "x",\n=1', "Zoë"]
+    plain = ["a=1", 'say "x",\n1', "a; b", "Zoë"]
     rows = from_csv(b"".join(sheets.as_csv(["h"], [[text] for text in FORMULAS + plain])))
-    assert [text for (text,) in rows[1:]] == [f"'{text}" for text in FORMULAS] + plain
+    assert [text for (text,) in rows[1:]] == [
+        "'" + text.replace("\r=", "\r'=").replace("\n=", "\n'=") for text in FORMULAS
+    ] + plain
+
+
+def test_no_cell_is_a_formula_where_semicolons_separate():
+    text = b"".join(sheets.as_csv(["h", "i"], [["", "a;=1+1; @b\n-2"]])).decode("utf-8-sig")
+    assert text.endswith("\"a;'=1+1;' @b\n'-2\"\r\n")
 
 
 def test_a_workbook_holds_text_as_text():

@@ -11,6 +11,9 @@ from tests.support.world import current, events, holders
 from workflows import engine
 from workflows.audit.models import Change
 from workflows.backoffice.handover import passing
+from workflows.backoffice.stages import versions
+from workflows.core.stages import writing
+from workflows.core.stages.table import Field, Kind, Row, Settings, Table, Who
 from workflows.definitions import grants, publishing
 from workflows.definitions.access import Right
 from workflows.directory import access, cover
@@ -194,3 +197,14 @@ def test_permissions_and_lookup_rows_are_listed_and_left(office, rival):
     assert "lacks: Publish." in rows[1][0].text
     assert grants.held(flow).keys() == {lee}
     assert hand_over(staff(office, "hr", permissions=PEOPLE), "lee", "alice") == {}
+
+
+def test_a_stage_list_names_the_successor_and_stays_a_table(office):
+    office.hire("lee"), office.hire("sam")
+    lee, sam = Who(Kind.USER, "lee"), Who(Kind.USER, "sam")
+    stages = Table((Field("title", "Title"),), (Row("1", lee), Row("2", Who(Kind.MANAGER))), Settings(fallback=lee))
+    definition = office.publish(writing.write(stages, "Leave").xml)
+    assert hand_over(runs_everything(office), "lee", "sam")["Leave"][0]
+    definition.refresh_from_db()
+    now = versions.current(definition)
+    assert (now.edited, now.table.rows[0].who, now.table.settings.fallback) == (False, sam, sam)

@@ -113,6 +113,16 @@ def test_files_as_people_keep_them_give_the_same_table(flow):
         assert table(content) == clean, content
 
 
+def test_approvers_are_asked_in_the_order_that_their_headings_spell(flow):
+    import_matrix(
+        flow,
+        b"From,To,Final approver,Second approver,First approver\n0,,Directors,Role:Finance,Line manager\n",
+        by=None,
+    )
+    rows = sorted(versions.current(flow).table.rows, key=lambda row: row.rank)
+    assert [row.who.name for row in rows] == ["", "Finance", "Directors"]
+
+
 REFUSED = [
     (HEAD + "0,,All,Finanse", 'Cell D2: “Finanse” is no person or role .* Did you mean "Finance"'),
     (HEAD + "0,,All,Manager + gloria", "Cell D2: .* names “gloria”"),

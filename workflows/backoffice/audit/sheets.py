@@ -15,7 +15,10 @@ SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 _CHUNK = 500
 # Spreadsheets skip leading white space, and some take the full-width signs as well.
-_FORMULA = re.compile("[\t\r\n]|[\\s\ufeff\u200b]*[-=+@\uff0d\uff1d\uff0b\uff20]")
+_SIGN = "[-=+@\uff0d\uff1d\uff0b\uff20]"
+_FORMULA = re.compile(f"[\t\r\n]|[\\s\ufeff\u200b]*{_SIGN}")
+# Where the list separator is a semicolon, Excel overlooks the quotation marks and begins a cell at each of these.
+_INNER_FORMULA = re.compile(f'(?<=[;\r\n])(?=[ "\t\ufeff\u200b]*{_SIGN})')
 # What XML cannot hold, and the underscore of a text that looks like the workbook's own escape for that.
 _ESCAPED = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
@@ -53,7 +56,8 @@ def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 def _plain(cell: str | int | datetime | None) -> str | int | None:
     if isinstance(cell, str):
-        return f"'{cell}" if _FORMULA.match(cell) else cell
+        text = _INNER_FORMULA.sub("'", cell) if ";" in cell or "\n" in cell or "\r" in cell else cell
+        return f"'{text}" if _FORMULA.match(cell) else text
     return cell.isoformat() if isinstance(cell, datetime) else cell
 
 

@@ -13,12 +13,14 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from workflows import engine
+from workflows import conf, engine
 from workflows.audit import changes
 from workflows.backoffice.definitions.permissions import MEANINGS
 from workflows.backoffice.handover import naming
 from workflows.backoffice.handover.holdings import CHANGE_MEMBERSHIP, Holdings, named_in, names_of
+from workflows.backoffice.stages import versions
 from workflows.core.errors import Refused
+from workflows.core.stages import writing
 from workflows.definitions import publishing
 from workflows.definitions.access import held as rights_held
 from workflows.definitions.models import Definition
@@ -154,7 +156,12 @@ class Passing:
         held, head, had_draft = self.holdings, definition.head, definition.draft is not None
         if head is None or not named_in(head, held.names):
             raise _Unfinished(_("The live version names them, and somebody has a draft. Finish and publish that."))
-        xml = naming.renamed(head.xml, held.names, self._reference, scenarios=True)
+        if (stages := versions.current(definition)) and not stages.edited:
+            xml = writing.write(
+                stages.table.with_person(held.names, self._reference), definition.name, conf.limits()
+            ).xml
+        else:
+            xml = naming.renamed(head.xml, held.names, self._reference, scenarios=True)
         people = {"leaver": held.leaver.get_username(), "successor": self.successor.get_username()}
         notes = _("Handover from %(leaver)s to %(successor)s.") % people
         version = publishing.save(

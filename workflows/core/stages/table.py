@@ -1,9 +1,11 @@
 """A stage list as its author typed it. Numbers are text, so that a wrong one can be shown again beside its message."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from workflows.core.graph import FieldType
 
@@ -110,6 +112,16 @@ class Table(_Part, frozen=True):
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
+
+    def with_person(self, names: Collection[str], new: str) -> "Table":
+        """With `new` wherever it has a user of one of these names."""
+
+        def swap(who: Who) -> Who:
+            return Who(Kind.USER, new) if who.kind is Kind.USER and who.name.strip() in names else who
+
+        people = {name: swap(getattr(self.settings, name)) for name in ("fallback", "otherwise", "escalate_to")}
+        rows = tuple(replace(row, who=swap(row.who)) for row in self.rows)
+        return replace(self, rows=rows, settings=replace(self.settings, **people))
 
     def stages(self) -> dict[int, list[tuple[int, Row]]]:
         """The rows, each with its position, by ascending order."""

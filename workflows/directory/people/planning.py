@@ -92,6 +92,7 @@ class Planner:
         self.plan = Plan([], [], [])
         self.problems: dict[int, str] = {}
         self.companies = {company.slug: company for company in Company.objects.all()}
+        self.first = not self.companies
         self.sole = next(iter(self.companies.values())) if len(self.companies) == 1 else None
         if self.staff:
             theirs = importable(self.staff)
@@ -260,7 +261,10 @@ class Planner:
             same = any(person.account.items() <= row.account.items() for row in rows)
         else:  # Somebody who has left every company, or has not been given one yet.
             pairs = ((fold(str(getattr(user, name) or "")), fold(value)) for name, value in person.account.items())
-            same = all(had == given for had, given in pairs if had and given)
+            agree = [had == given for had, given in pairs if had and given]
+            # Enrolling gives nothing to a superuser, or to an account that nobody has been able to sign in to.
+            harmless = user.is_superuser or not (user.last_login or user.has_usable_password()) or self.first
+            same = all(agree) and bool(agree or harmless)
         if not (same or same_address):
             message = _(
                 "The username %s belongs to somebody outside this company. For a different person, choose another. For "

@@ -34,7 +34,8 @@ class Use(Enum):
 
 
 _AMOUNT = r"(?:(?:approval|invoice|order|purchase|total|net|gross) )?(?:amounts?|value|spend|limit|threshold|bound)"
-_NTH = r"(?:\d+(?:st|nd|rd|th)?|first|second|third|fourth|fifth|final)"
+_RANKS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "final": 10_000}
+_NTH = rf"(?:\d+(?:st|nd|rd|th)?|{'|'.join(_RANKS)})"
 _HEADINGS = {
     Use.FROM: rf"(?:{_AMOUNT} )?(?:from|min|minimum|lower)(?: {_AMOUNT})?",
     Use.TO: rf"(?:{_AMOUNT} )?(?:to|up to|until|max|maximum|upper)(?: {_AMOUNT})?|(?:approval |amount )?limit",
@@ -146,9 +147,11 @@ def _uses(titles: list[Cell], body: dict[int, list[grids.Cell]]) -> dict[Use, li
             raise title.refusal(
                 _("is not a known heading. Use From, To, Amount, Department, Approver 1, Approver 2, Order or Notes.")
             )
-    numbers = [re.findall(r"\d{1,4}", fold(titles[column].text)) for column in uses[Use.APPROVER]]
+    numbers = [re.findall(rf"\d{{1,4}}|{'|'.join(_RANKS)}", fold(titles[column].text)) for column in uses[Use.APPROVER]]
     if all(numbers):
-        ranked = sorted(zip((int(found[0]) for found in numbers), uses[Use.APPROVER], strict=True))
+        ranked = sorted(
+            zip((_RANKS.get(found[0]) or int(found[0]) for found in numbers), uses[Use.APPROVER], strict=True)
+        )
         uses[Use.APPROVER] = [column for _number, column in ranked]
     return uses
 
