@@ -17,7 +17,7 @@ from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
 from workflows.core.state import TaskStatus
-from workflows.runtime import arguments, display, execution, ids
+from workflows.runtime import arguments, display, ids, transactions
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Task
 
@@ -118,7 +118,7 @@ def commit(sheet: Sheet, decision: str | None, label: str | None, act: dict[str,
     """A refusal is returned rather than raised, because one for a changed record must still be committed."""
     key, user = str(sheet.instance.pk), sheet.user
     try:
-        with execution.atomic():
+        with transactions.around_calls():
             changed = seen.lock([key])[key] != sheet.posted_mark
             # A second click finds the values changed by the first, and should be told that it is the second.
             if changed and not _repeats(act["task"], user, votes=bool(decision)):

@@ -2,15 +2,19 @@
 
 from contextlib import nullcontext
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
+from django.utils import timezone
 
 from tests.support import xml
 from tests.support.supplier import act
-from tests.support.world import approve, current, refused
+from tests.support.world import approve, current, events, refused
 from workflows import engine
-from workflows.runtime import actions, staffing
+from workflows.definitions.models import Trigger
+from workflows.jobs.runner import drain
+from workflows.runtime import actions, staffing, transactions, triggers
 from workflows.runtime.models import FailedStart, Instance
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -119,3 +123,66 @@ def test_an_action_that_calls_the_engine_on_its_own_request_is_told_so(office, s
     with refused("step_failed", "its own call"):
         approve(run, "gate", office.manager)
     assert engine.cancel(run.id, user=office.alice).status == "Cancelled"
+
+
+def test_what_an_action_puts_off_until_the_commit_may_call_the_engine(office, supplier, monkeypatch):
+    run = office.start(xml.chain(GATE, act("note", "Book")))
+    later = partial(engine.comment, run.id, "Booked", user=engine.SYSTEM)
+    monkeypatch.setitem(actions.functions, "Book", lambda call: transaction.on_commit(later))
+    assert approve(run, "gate", office.manager).status == "Completed"
+    assert len(events(run, "commented")) == 1
+
+
+@pytest.mark.parametrize("within", [nullcontext, transactions.around_calls])
+def test_a_callback_that_fails_after_the_commit_refuses_and_repeats_nothing(
+    office, payments, supplier, monkeypatch, caplog, within
+):
+    broken = partial(query, "INSERT INTO vendor VALUES (1)")
+    monkeypatch.setitem(actions.functions, "Book", lambda call: transaction.on_commit(broken))
+    office.publish(xml.chain(PAY, act("note", "Book")))
+    with within():
+        results = engine.start_many("Flow", [{"context": {"vendor": 1}}] * 2, user=office.alice)
+    assert (outcomes(results), payments(), FailedStart.objects.count()) == (["Completed"] * 2, [1, 1], 0)
+    assert "failed after the commit" in caplog.text
+
+
+def test_a_scheduled_start_that_breaks_a_foreign_key_takes_its_turn_and_is_kept(office, payments):
+    office.publish(xml.chain(sql("INSERT INTO payment (vendor) VALUES (99)"), start='<Trigger Cron="0 0 1 * *"/>'))
+    Trigger.objects.update(next_at=timezone.now())
+    triggers.fire_due(), triggers.fire_due()
+    assert (FailedStart.objects.count(), Instance.objects.count()) == (1, 0)
+
+
+@pytest.mark.only_on("postgresql")
+def test_in_a_transaction_of_signoffs_own_a_broken_key_still_refuses_one_item(office, payments, client):
+    runs = [office.start(xml.chain(GATE, PAY), {"vendor": vendor}) for vendor in (1, 99, 1)]
+    client.force_login(office.manager)
+    body = {"items": [{"task": run.tasks[0].id, "decision": "Approve"} for run in runs]}
+    answer = client.post("/api/v1/workflow/tasks/decide", body, "application/json", headers={"Idempotency-Key": "k"})
+    assert ([bool(item["problem"]) for item in answer.json()["results"]], payments()) == ([False, True, False], [1, 1])
+
+
+def test_a_start_that_failed_three_times_is_retried_once(office, payments):
+    office.publish(xml.chain(PAY))
+    for _ in range(3):
+        with refused("step_failed"):
+            engine.start("Flow", entity_id=7, context={"vendor": 2}, user=office.alice)
+    query("INSERT INTO vendor VALUES (2)")
+    first, *others = FailedStart.objects.order_by("failed_at")
+    run = engine.retry_start(first.pk, user=office.admin)
+    for other in others:
+        with refused("already_retried", run.id):
+            engine.retry_start(other.pk, user=office.admin)
+    assert (payments(), {str(each.retried_as) for each in FailedStart.objects.all()}) == ([2], {run.id})
+
+
+def test_a_rival_that_paid_by_sql_counts_even_when_cancelled_at_a_later_gate(office, payments, supplier):
+    source = xml.chain(act("ask", "Order"), GATE, PAY, xml.approval("receipt", xml.user("finance")))
+    supplier.errors = [engine.Permanent("no answer")]
+    failed = office.start(source, {"vendor": 1}, entity_id=7)
+    drain()
+    rival = office.start(source, {"vendor": 1}, entity_id=7)
+    drain()
+    engine.cancel(approve(rival, "gate", office.manager).id, user=office.alice)
+    with refused("conflict", rival.id):
+        engine.resume(failed.id, user=office.admin)

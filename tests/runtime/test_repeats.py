@@ -155,6 +155,51 @@ def test_a_failed_payment_does_not_go_on_once_a_later_request_has_paid(office, r
         assert (current(failed).status, current(failed).retried_as) == ("Failed", None)
 
 
+@pytest.mark.parametrize("go_on", [engine.resume, engine.retry])
+def test_the_live_version_too_says_whether_an_entity_is_for_one_request(office, supplier, go_on):
+    supplier.errors = [engine.Permanent("no answer")]
+    failed = office.start(chain(act("pay", "Order"), AllowConcurrent="true"), entity_id=7)
+    drain()
+    office.start(chain(act("pay", "Order")), entity_id=7)
+    drain()
+    with refused("conflict", "requested again"):
+        go_on(failed.id, user=office.admin)
+
+
+def test_a_retry_does_not_repeat_a_payment_that_succeeded(office, rows, supplier):
+    supplier.meanwhile = lambda: len(supplier.calls) == 2 and supplier.errors.append(engine.Permanent("no answer"))
+    run = approved(office, PAY, act("tell", "Order"))
+    drain()
+    with refused("conflict", "“pay” has already acted"):
+        engine.retry(run.id, user=office.admin)
+    engine.resume(run.id, user=office.admin)
+    drain()
+    assert (current(run).status, sum("pay" in text for text in supplier.texts)) == ("Completed", 1)
+
+
+def test_a_retried_request_leaves_its_queued_steps_to_its_successor(office, supplier, wait):
+    errors = {"pay": engine.Passing("later"), "tell": engine.Permanent("no answer")}
+    supplier.meanwhile = lambda: supplier.errors.extend(filter(None, [errors.pop(supplier.texts[-1], None)]))
+    run = office.start(chain(act("pay", "Tell"), act("tell", "Order")))
+    drain()
+    engine.retry(run.id, user=office.admin)
+    wait(hours=1)
+    assert (supplier.texts.count("pay"), len(events(run, "action_skipped"))) == (2, 1)
+
+
+def test_a_paid_record_is_not_voided_after_going_round_again(office, rows, supplier):
+    source = chain(GATE, PAY, FILE, fields=TOTAL, start=CANCELLING).replace(
+        'From="start"', 'From="start" FlowStatus="Sent"'
+    )
+    run = approve(office.start(source, entity_id=7), "gate", office.manager)
+    drain()
+    rows.update(total=901)
+    with refused("stale"):
+        engine.transition(run.id, "Done", user=office.finance)
+    engine.resume(run.id, user=office.admin)
+    assert (engine.cancel(run.id, user=office.alice).status, rows.get().status) == ("Cancelled", "Sent")
+
+
 def test_cancelling_a_failed_request_leaves_the_record_to_the_one_after_it(office, rows, supplier):
     supplier.errors = [engine.Permanent("no answer")]
     source = chain(act("ask", "Order"), GATE, fields=TOTAL, start=CANCELLING)

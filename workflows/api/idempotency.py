@@ -20,7 +20,7 @@ from django.utils.translation import gettext_lazy
 from workflows.api.models import KeptAnswer
 from workflows.core.errors import Refused
 from workflows.jobs.registry import service
-from workflows.runtime import execution
+from workflows.runtime import transactions
 from workflows.runtime.store.database import Database
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def once(
     row = hashlib.sha256(scope).hexdigest()
     cipher = AESGCM(salted_hmac("signoff.idempotency", scope, algorithm="sha256").digest())
     database = Database()
-    with execution.atomic():
+    with transactions.around_calls():
         if not database.rows(_TAKE, [row, fingerprint, database.moment(timezone.now())]):
             return _replay(KeptAnswer.objects.get(pk=row), fingerprint, cipher)
         response = work()

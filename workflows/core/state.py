@@ -170,6 +170,10 @@ class State(Struct, omit_defaults=True):
     # Whether a gate has let this round pass, and what has been done since that another round would do again.
     approved: bool = False
     effect: Effect | None = None
+    # The last such step that has finished or will go on by itself. Unlike `effect`, a lasting one outlives its round.
+    finished: Effect | None = None
+    # Whether any step may have written or sent anything, with an approval or without.
+    acted: bool = False
     # For each key that is no start field: the people whose edits its value comes from.
     editors: dict[str, list[UserId]] = {}
     # The one job that is undoing steps, the events of those it has undone, and whether more have finished meanwhile.

@@ -19,7 +19,7 @@ from workflows.core.machine import Turn
 from workflows.core.state import OPEN, Origin, Person, State
 from workflows.definitions.graphs import graph_of
 from workflows.jobs.queue import wake
-from workflows.runtime import files, formats, locks, sql_values, visibility
+from workflows.runtime import files, formats, locks, sql_values, transactions, visibility
 from workflows.runtime.authored_sql import Outbox, TransactionLost
 from workflows.runtime.live import Directory, LiveWorld
 from workflows.runtime.snapshots import Migration, Snapshot
@@ -66,17 +66,12 @@ def not_found() -> Refused:
 
 
 @contextmanager
-def atomic() -> Iterator[None]:
-    """A transaction around calls. A foreign key that their SQL has broken shows only when it commits."""
-    committing = False
+def _changing(keys: set[str]) -> Iterator[None]:
+    token = under_way.set(under_way.get() | keys)
     try:
-        with transaction.atomic():
-            yield
-            committing = True
-    except IntegrityError as error:
-        if committing:
-            raise sql_values.failure(error) from error
-        raise
+        yield
+    finally:
+        under_way.reset(token)
 
 
 class _Spoilt(Exception):
@@ -108,6 +103,7 @@ class _Batch:
         self.outbox = Outbox(gather=size > 1 and not careful and self.database.postgresql)
         self.stack = ExitStack()
         self.begun = False
+        self.reached_host = False
         self.unlocked: _Unlocked | None = None
         self.statements: list[Statement] = []
         self.directories: dict[int, Directory] = {}
@@ -116,7 +112,7 @@ class _Batch:
         """Put off for as long as possible: a call that writes in one statement needs no transaction."""
         if not self.begun:
             self.begun = True
-            self.stack.enter_context(transaction.atomic())
+            self.stack.enter_context(transactions.final())
 
     def put_lock_off(self, instance_id: str, stamp: str) -> None:
         self.unlocked, self.outbox.gather = _Unlocked(instance_id, stamp), True
@@ -154,7 +150,7 @@ class _Batch:
         def protect() -> None:
             nonlocal protected
             if not protected:
-                protected = True
+                protected = self.reached_host = True
                 self.begin()
                 self.lock()
                 self.database.foreseen.clear()  # The host's code may change the directory.
@@ -196,6 +192,8 @@ class _Batch:
             self._send_sql()
             if statements:
                 database.write(statements)
+        if self.reached_host or self.outbox.gathered:
+            transactions.check_deferred()
         if statements:
             self.statements = []
             database.connection.on_commit(wake)
@@ -275,7 +273,7 @@ def _read(batch: _Batch, orders: Sequence[Order]) -> dict[str, Row]:
 def _apply(user: Any, orders: Sequence[Order], careful: bool) -> list[Result]:
     batch = _Batch(user, len(orders), careful)
     results: list[Result] = []
-    with batch.stack:
+    with batch.stack, _changing({order.instance_id for order in orders}):
         rows = _read(batch, orders)
         seen = set()
         for instance_id, command in orders:
@@ -292,14 +290,9 @@ def _apply(user: Any, orders: Sequence[Order], careful: bool) -> list[Result]:
 def apply_many(orders: Sequence[Order], user: Any) -> list[Result]:
     if not orders:
         return []
-    outer, keys = under_way.get(), {order.instance_id for order in orders}
-    if outer & keys:
+    if any(order.instance_id in under_way.get() for order in orders):
         raise Refused("conflict", _("An action cannot call the engine on a request that its own call is changing."))
-    token = under_way.set(outer | keys)
-    try:
-        results = _run(orders, partial(_apply, user))
-    finally:
-        under_way.reset(token)
+    results = _run(orders, partial(_apply, user))
     # Whoever can carry a command out can see its instance. A refusal, though, must not tell a stranger that it exists.
     refused = {order.instance_id for order, result in zip(orders, results, strict=True) if isinstance(result, Refused)}
     if user and refused:

@@ -15,9 +15,10 @@ from workflows.core.errors import Refused
 from workflows.core.state import Retry, Status
 from workflows.definitions.access import Right, may
 from workflows.definitions.graphs import graph_of
-from workflows.runtime import execution, files, ids, locks, starting, triggers, visibility
+from workflows.runtime import execution, files, ids, locks, starting, transactions, triggers, visibility
 from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.snapshots import Snapshot
+from workflows.runtime.store import writes
 from workflows.runtime.store.database import Database
 from workflows.runtime.store.people import user_id
 
@@ -28,21 +29,25 @@ def _retry(original: Any, user: Any) -> Retry:
     return Retry(str(original), user.get_username() if user else "", timezone.now())
 
 
-def _refuse_if_overtaken(failed: Instance, *successor: str) -> None:
-    """A Failed instance leaves its entity free. If another has had its turn meanwhile, going on could pay twice.
+def _rival(instance: Instance, since: Any, *successor: str) -> Instance | None:
+    """A failure leaves its entity free. If another request has had its turn meanwhile, going on could pay twice.
 
     Call this after the write that takes the entity again, so that no other can begin unseen.
     """
-    if not failed.exclusive:
-        return
-    same = Instance.objects.filter(definition=failed.definition_id, exclusive=failed.exclusive, pk__gt=failed.pk)
-    for later in same.exclude(pk__in=successor).order_by("pk").only("status", "state"):
-        if later.status != Status.CANCELLED or later.current.effect:
-            detail = _("The same entity has been requested again since, as {id}. Cancel this one.")
-            raise Refused("conflict", detail.format(id=later.pk))
+    live = instance.definition.live
+    keys = {instance.exclusive, live and writes.exclusive(graph_of(live.pk, live.hash), instance.current.origin)}
+    same = Instance.objects.filter(definition=instance.definition_id, exclusive__in=keys - {"", None}, pk__gte=since)
+    later = same.exclude(pk__in=[str(instance.pk), *successor]).order_by("pk").only("status", "state")
+    return next((each for each in later if each.status != Status.CANCELLED or each.current.acted), None)
 
 
-@execution.atomic()
+def _refuse_if_overtaken(failed: Instance, *successor: str) -> None:
+    if later := _rival(failed, failed.pk, *successor):
+        detail = _("The same entity has been requested again since, as {id}. Cancel this one.")
+        raise Refused("conflict", detail.format(id=later.pk))
+
+
+@transactions.around_calls()
 def resume(instance_id: str, user: Any, reason: str) -> Snapshot:
     held = locks.hold([instance_id])
     run = execution.apply(instance_id, Resume(reason=reason), user)
@@ -51,7 +56,7 @@ def resume(instance_id: str, user: Any, reason: str) -> Snapshot:
     return run
 
 
-@execution.atomic()
+@transactions.around_calls()
 def retry(instance_id: str, user: Any, reason: str) -> Snapshot:
     successor = ids.new()
     execution.apply(instance_id, MarkRetried(successor=successor, reason=reason), user)
@@ -71,9 +76,23 @@ def retry(instance_id: str, user: Any, reason: str) -> Snapshot:
     return run
 
 
-@execution.atomic()
+class _Overtaken(Exception):
+    """Its argument is the later instance."""
+
+
 def retry_start(key: str, user: Any, reason: str) -> Snapshot | None:
     """None when it was an event, and its trigger does not apply after all."""
+    try:
+        return _retry_start(key, user, reason)
+    except _Overtaken as overtaken:
+        (later,) = overtaken.args
+    FailedStart.objects.filter(pk=key, retried_at=None).update(retried_at=timezone.now(), retried_as=later.pk)
+    detail = _("The same entity has been requested again since, as {id}. That takes the place of this start.")
+    raise Refused("already_retried", detail.format(id=later.pk), instance=later.pk)
+
+
+@transactions.around_calls()
+def _retry_start(key: str, user: Any, reason: str) -> Snapshot | None:
     stored = visibility.failed_starts(user) if user else FailedStart.objects.all()
     if (failed := stored.select_for_update(of=["self"]).filter(pk=key).first()) is None:
         raise Refused("not_found", _("There is no such failed start."))
@@ -104,6 +123,8 @@ def retry_start(key: str, user: Any, reason: str) -> Snapshot | None:
     submitter = None if failed.submitted_by_id is None else get_user_model()(pk=failed.submitted_by_id)
     files.attach(graph, item.origin, command.context, submitter)
     run = execution.unwrap(execution.launch([item], user, database)[0])
+    if triggers.stored(run) and (later := _rival(Instance.objects.get(pk=run.id), ids.first_at(failed.failed_at))):
+        raise _Overtaken(later)
     failed.retried_at, failed.retried_as = timezone.now(), run.id if triggers.stored(run) else None
     failed.save(update_fields=["retried_at", "retried_as"])
     if not failed.retried_as:

@@ -83,11 +83,11 @@ def launch(launches: Sequence[Launch], user: Any, database: Database) -> list[Re
         if not isinstance(result, Refused):
             continue
         if result.code == "step_failed" or (item.origin.trigger and result.code in ("invalid", "too_large")):
-            result.extra["failed_start"] = str(_keep(item, user, result).pk)
+            result.extra["failed_start"] = str(keep(item, user, result).pk)
     return results
 
 
-def _keep(item: Launch, user: Any, refusal: Refused) -> FailedStart:
+def keep(item: Launch, user: Any, refusal: Refused) -> FailedStart:
     origin = item.origin
     return FailedStart.objects.create(
         definition_id=item.place.definition_id,

@@ -116,6 +116,8 @@ def _run_action(job: Run) -> None:
     )
     if queued and instance.status == Status.CANCELLED:
         tell(job, event=EventType.ACTION_SKIPPED, error=_("The request was cancelled."))
+    elif queued and instance.current.retried_as:
+        tell(job, event=EventType.ACTION_SKIPPED, error=_("The request was retried as a new one."))
     elif queued:
         perform(node.action, call, partial(tell, job), EventType.ACTION_DONE)
     elif instance.status == Status.ACTIVE and visit:

@@ -17,7 +17,8 @@ from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Trigger
 from workflows.directory.models import Company
 from workflows.jobs.registry import service
-from workflows.runtime import execution, starting
+from workflows.runtime import starting, transactions
+from workflows.runtime.execution import Launch
 from workflows.runtime.snapshots import Snapshot
 from workflows.runtime.store.database import Database
 
@@ -45,7 +46,7 @@ def emit(
     listening = Trigger.objects.filter(event=event.casefold(), definition__company=company)
     database = Database()
     emitted = Emitted()
-    with execution.atomic():
+    with transactions.around_calls():
         for definition in sorted(set(listening.values_list("definition", flat=True))):
             place = starting.place_of(database, definition, company, user)
             graph = graph_of(place.version_id, place.version_hash)
@@ -87,12 +88,26 @@ def fire_due() -> None:
         raise errors[0]
 
 
-@transaction.atomic
 def _fire(key: int) -> None:
+    """What is refused only at the commit still takes its turn, and is kept like any other failed start."""
+    items: list[Launch] = []
+    try:
+        with transactions.around_calls():
+            items += _take(key)
+            starting.launch(items, None, Database())
+    except Refused as refusal:
+        if not items:
+            raise
+        with transaction.atomic():
+            for item in _take(key):
+                starting.keep(item, None, refusal)
+
+
+def _take(key: int) -> list[Launch]:
+    """The trigger's start, unless another process has it."""
     if (trigger := _due().select_for_update(skip_locked=True).filter(pk=key).first()) is None:
-        return
-    database = Database()
-    place = starting.place_of(database, trigger.definition_id, None, None)
+        return []
+    place = starting.place_of(Database(), trigger.definition_id, None, None)
     trigger.next_at = next_cron(trigger.cron, timezone.now(), ZoneInfo(place.time_zone))
     trigger.save(update_fields=["next_at"])
-    starting.launch([starting.prepare(place, None, Start(context={}), trigger=f"cron:{trigger.cron}")], None, database)
+    return [starting.prepare(place, None, Start(context={}), trigger=f"cron:{trigger.cron}")]

@@ -64,9 +64,7 @@ def _people(username: str) -> list[Any]:
 
 
 def _first_id(day: date) -> UUID:
-    """An id begins with the millisecond of its start."""
-    moment = datetime.combine(day, time.min, timezone.get_current_timezone())
-    return UUID(int=max(0, int(moment.timestamp() * 1000)) << 80)
+    return ids.first_at(datetime.combine(day, time.min, timezone.get_current_timezone()))
 
 
 @dataclass(frozen=True, slots=True)

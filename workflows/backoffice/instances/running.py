@@ -14,7 +14,7 @@ from workflows.backoffice.instances import describing
 from workflows.backoffice.instances.actions import Action, Target, mark
 from workflows.core.errors import Refused
 from workflows.core.events import EventType
-from workflows.runtime import execution, ids, locks, timeline
+from workflows.runtime import ids, locks, timeline, transactions
 from workflows.runtime.authored_sql import TransactionLost
 from workflows.runtime.models import Instance
 
@@ -45,7 +45,7 @@ def carry_out(action: Action, tokens: Collection[str], user: Any, *, preview: bo
     for instance, group in groupby(chosen, lambda target: target.instance):
         targets = list(group)
         try:
-            with execution.atomic():
+            with transactions.around_calls():
                 done = _on_one(action, targets, user)
                 transaction.set_rollback(preview)
             outcomes += done

@@ -7,7 +7,7 @@ from workflows.core.events import EventType
 from workflows.core.i18n import gettext as _
 from workflows.core.machine import effects, holds, incidents, lifecycle, timers, values, visits
 from workflows.core.machine.turn import Token, Turn
-from workflows.core.state import Status, TaskStatus, Visit
+from workflows.core.state import Effect, Status, TaskStatus, Visit
 
 
 class Duplicate(Refused):
@@ -66,7 +66,7 @@ def _note(turn: Turn, command: Report, visit: Visit | None) -> None:
     if visit:
         visit.done = True
         if action := turn.node(visit).action:
-            effects.note_action(turn, turn.node(visit), visit.scope)
+            effects.note_action(turn, turn.node(visit), visit.scope, finished=True)
             if action.save_as:
                 values.save(turn, action, content.get("result"))
     elif turn.state.status is Status.CANCELLED and (turn.state.migrated or turn.graph.nodes[command.node].compensate):
@@ -115,7 +115,7 @@ def resume(turn: Turn, command: Resume) -> None:
     effect, known = state.effect, set() if failed else holds.standing(turn)
     if incidents.RECORD_CHANGED in known:
         # The incident has said what resuming will repeat.
-        state.effect = None
+        state.effect, state.finished = None, state.finished and Effect(state.finished.title, lasting=True)
     if lifecycle.record_changed(turn):
         if standing := holds.standing(turn):
             state.effect = effect

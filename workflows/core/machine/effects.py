@@ -1,5 +1,7 @@
 """Steps that have acted on an approval. Going round again would repeat them, so that never happens unasked."""
 
+from functools import lru_cache
+
 from workflows.core import actions, sql
 from workflows.core.errors import Refused
 from workflows.core.graph import Edge, Graph, Node
@@ -18,6 +20,7 @@ def mode_of(kind: actions.ActionType, graph: Graph) -> actions.Mode:
     return actions.Mode.AWAITED if guarded and kind.mode is actions.Mode.QUEUED else kind.mode
 
 
+@lru_cache(maxsize=1024)
 def _writes(text: str) -> bool:
     return any(statement.writes for statement in sql.parse(text).statements)
 
@@ -40,9 +43,17 @@ def _note(state: State, effect: Effect, scope: Scope) -> None:
             holder.effect = effect
 
 
-def note_action(turn: Turn, node: Node, scope: Scope) -> bool:
+def _finish(state: State, effect: Effect) -> None:
+    if state.approved and not (state.finished and state.finished.lasting):
+        state.finished = effect
+
+
+def note_action(turn: Turn, node: Node, scope: Scope, *, finished: bool = False) -> bool:
     """For an action that has run or may have. Tells whether it counts."""
-    effect = of_action(node)
+    if effect := of_action(node):
+        turn.state.acted = True
+        if finished:
+            _finish(turn.state, effect)
     if effect and not turn.state.approved:
         # A small amount may go straight to its payment. If a gate opens after all, the step only prepared for it.
         effect = Effect(effect.title, lasting=False) if effect.lasting else None
@@ -53,13 +64,16 @@ def note_action(turn: Turn, node: Node, scope: Scope) -> bool:
 
 def note_edge(turn: Turn, edge: Edge, scope: Scope) -> None:
     node = turn.graph.nodes[edge.source]
+    writes = bool(edge.sql) and _writes(edge.sql)
+    turn.state.acted |= writes
     if node.gate:
         # A rejection or a sending back acts on no approval.
         if edge.name != node.gate.on_approve:
             return
         turn.state.approved = True
-    if edge.sql and turn.state.approved and _writes(edge.sql):
-        _note(turn.state, Effect(node.title, lasting=False), scope)
+    if writes and turn.state.approved:
+        _note(turn.state, effect := Effect(node.title, lasting=False), scope)
+        _finish(turn.state, effect)
 
 
 def gate_opened(state: State) -> None:
@@ -68,6 +82,8 @@ def gate_opened(state: State) -> None:
     for holder in holders:
         if holder.effect and not holder.effect.lasting:
             holder.effect = None
+    if state.finished and not state.finished.lasting:
+        state.finished = None
 
 
 def forbid_repeat(effect: Effect | None) -> None:

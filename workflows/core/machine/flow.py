@@ -216,7 +216,7 @@ def _action(turn: Turn, node: Node, scope: Scope, carried: Carried) -> None:
     except Blocked as cause:
         _block(turn, node, scope, cause)
         return
-    effects.note_action(turn, node, scope)
+    effects.note_action(turn, node, scope, finished=True)
     turn.queue.append(Token(node.edges[0], scope, carried if turn.revision == revision else ()))
 
 

@@ -138,7 +138,9 @@ def cancel(turn: Turn, command: Cancel) -> None:
 def _release_record(turn: Turn) -> None:
     """A Failed request has left its record free for another, and one that has been acted on must go on showing it."""
     binding, state = turn.graph.binding, turn.state
-    if not (binding and binding.status and binding.cancel_status) or state.status is not Status.ACTIVE or state.effect:
+    if not (binding and binding.status and binding.cancel_status):
+        return
+    if state.status is not Status.ACTIVE or state.effect or state.finished:
         return
     if not (state.status_written and turn.world.replace_status(binding, state.status_written, binding.cancel_status)):
         turn.emit(EventType.RECORD_MISSING, level="warning", status=binding.cancel_status)
@@ -164,6 +166,9 @@ def require_failed(turn: Turn) -> None:
 def mark_retried(turn: Turn, command: MarkRetried) -> None:
     require_manager(turn)
     require_failed(turn)
+    if done := turn.state.finished:
+        detail = _("“{step}” has already acted on the approval, and starting over would repeat it. Resume or cancel.")
+        raise Refused("conflict", detail.format(step=done.title))
     visits.withdraw(turn)
     turn.state.retried_as = command.successor
     turn.emit(EventType.RETRIED, content={"comment": command.reason}, successor=command.successor)
