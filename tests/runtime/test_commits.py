@@ -65,8 +65,9 @@ def test_a_start_that_breaks_a_foreign_key_is_kept(office, payments):
 
 
 @pytest.mark.parametrize("headers", [{}, {"Idempotency-Key": "k"}])
-def test_a_broken_foreign_key_is_no_server_error(office, payments, client, headers):
-    run = office.start(xml.chain(GATE, PAY), {"vendor": 99})
+@pytest.mark.parametrize("step", [PAY, sql("INSERT INTO vendor VALUES (1)")])
+def test_a_broken_key_is_no_server_error(office, payments, client, headers, step):
+    run = office.start(xml.chain(GATE, step), {"vendor": 99})
     client.force_login(office.manager)
     body = {"node": "gate", "decision": "Approve"}
     answer = client.post(f"/api/v1/workflow/instances/{run.id}/approve", body, "application/json", headers=headers)

@@ -192,9 +192,9 @@ class _Batch:
             self._send_sql()
             if statements:
                 database.write(statements)
-        if self.reached_host or self.outbox.gathered:
-            transactions.check_deferred()
         if statements:
+            if self.reached_host or self.outbox.gathered:
+                transactions.check_deferred()
             self.statements = []
             database.connection.on_commit(wake)
 
