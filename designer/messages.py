@@ -13,7 +13,7 @@ from workflows.core.actions import Content, Payload
 from workflows.core.templates import Escape, TemplateError
 from workflows.definitions.models import Definition
 from workflows.runtime import links
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 _SAMPLE_ID = "00000000-0000-7000-8000-000000000000"
 _FIXED = {

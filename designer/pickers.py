@@ -9,7 +9,7 @@ from notifications.models import Connection
 from workflows.definitions.grants import roles_in
 from workflows.directory import access
 from workflows.directory.models import Calendar, LookupTable
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 MOST_PEOPLE = 20
 

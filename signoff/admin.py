@@ -26,7 +26,7 @@ from workflows.core.graph import Graph
 from workflows.definitions import access
 from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Definition
-from workflows.runtime import arguments, execution, starting
+from workflows.runtime import arguments, callers, starting
 from workflows.runtime.store.database import Database
 
 # What was typed with a refused decision, kept in the session until the page is shown again.
@@ -174,7 +174,7 @@ class ApprovalMixin(_Base):
             raise engine.Refused("invalid", _("Name the task to decide."))
         sheet = Sheet(request, arguments.task(task, posted.get("instance"))[0])
         if not records.is_about(sheet.instance, obj, self.signoff_workflow):
-            raise execution.not_found()
+            raise callers.not_found()
         act = {"task": task, "node": posted.get("node", ""), "comment": posted.get("comment", "")}
         if refusal := views.commit(sheet, decision, label, act):
             raise refusal

@@ -21,10 +21,22 @@ from workflows.core.world import Blocked
 from workflows.definitions.graphs import graph_of
 from workflows.directory import tenancy
 from workflows.jobs.registry import Passing, Permanent
-from workflows.runtime import actions, arguments, execution, ids, migrating, retries, starting, triggers, visibility
+from workflows.runtime import (
+    actions,
+    arguments,
+    callers,
+    execution,
+    ids,
+    migrating,
+    retries,
+    starting,
+    triggers,
+    visibility,
+)
 from workflows.runtime.actions import ActionCall, Skipped
 from workflows.runtime.arguments import SYSTEM
-from workflows.runtime.execution import Launch, Order, Result
+from workflows.runtime.batch import Result
+from workflows.runtime.execution import Launch, Order
 from workflows.runtime.models import Instance
 from workflows.runtime.snapshots import Migration, Snapshot
 from workflows.runtime.store.database import Database
@@ -349,7 +361,7 @@ def migrate(
 
 def get(instance: Any, *, user: Any) -> Snapshot:
     if (found := visibility.find(arguments.caller(user), arguments.instance(instance))) is None:
-        raise execution.not_found()
+        raise callers.not_found()
     return Snapshot.of(found)
 
 

@@ -19,7 +19,7 @@ from workflows.api.paging import PAGE_PARAMETERS, page_of
 from workflows.core.fields.problems import refusal
 from workflows.directory import access, cover, tenancy, tokens
 from workflows.directory.models import Company, Cover, Token
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 _TAGS = ["account"]
 

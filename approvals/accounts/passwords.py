@@ -24,7 +24,7 @@ from workflows.directory import access, authority, history
 from workflows.directory.models import Company
 from workflows.jobs.queue import enqueue
 from workflows.jobs.registry import Run, handler
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 INVITATION_DAYS = 7
 RESET_HOURS = 2

@@ -22,7 +22,7 @@ from workflows.api.serializers import (
     batch_json,
     instance_json,
 )
-from workflows.runtime import execution, links, timeline
+from workflows.runtime import callers, links, timeline
 from workflows.runtime.models import Task
 
 
@@ -135,4 +135,4 @@ class Decide(ApiView):
         """Decides several tasks. One that is refused leaves the others standing."""
         items = [(item, self.holds(item["task"])) for item in self.read(TaskDecisionsInput)["items"]]
         results = iter(engine.decide_many([item for item, held in items if held], user=self.user))
-        return Response(batch_json(next(results) if held else execution.not_found() for _item, held in items))
+        return Response(batch_json(next(results) if held else callers.not_found() for _item, held in items))

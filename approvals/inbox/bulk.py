@@ -12,7 +12,7 @@ from approvals.inbox import seen
 from workflows import engine
 from workflows.core.commands import APPROVE
 from workflows.core.errors import Refused
-from workflows.runtime import arguments, display, execution, ids, transactions, visibility
+from workflows.runtime import arguments, callers, display, ids, transactions, visibility
 from workflows.runtime.models import Instance
 
 
@@ -57,7 +57,7 @@ def decide(user: Any, picks: Sequence[str], decision: Any, comment: str) -> Outc
         raise Refused("invalid", _("Select one or more tasks first."))
     owners = {task: ids.split(task)[0] for task in shown}
     visible = {str(row.pk): row for row in visibility.instances(user).filter(pk__in=owners.values()).defer("state")}
-    refusals = {task: execution.not_found() for task, owner in owners.items() if owner not in visible}
+    refusals = {task: callers.not_found() for task, owner in owners.items() if owner not in visible}
     with transactions.around_calls():
         marks = seen.lock(visible)
         refusals |= {t: seen.stale() for t, owner in owners.items() if owner in marks and marks[owner] != shown[t]}

@@ -19,7 +19,7 @@ from workflows.core.errors import Refused
 from workflows.core.graph import Field
 from workflows.core.state import Status, TaskStatus
 from workflows.definitions.access import Right, may
-from workflows.runtime import display, execution, ids, inbox, progress, timeline, visibility
+from workflows.runtime import callers, display, ids, inbox, progress, timeline, visibility
 from workflows.runtime.models import Instance, Task
 from workflows.runtime.snapshots import Snapshot
 
@@ -31,7 +31,7 @@ class Sheet:
         found = visibility.find(self.user, instance_id)
         self.task = Task.objects.filter(pk=task_id, instance=instance_id).first() if task_id else None
         if found is None or (task_id and self.task is None):
-            raise execution.not_found()
+            raise callers.not_found()
         self.instance: Instance = found
         self.here = request.get_full_path()
         self.mark = seen.mark(found)

@@ -21,7 +21,7 @@ from approvals.links import addresses
 from workflows.core.errors import Refused
 from workflows.core.state import TaskStatus
 from workflows.runtime import ids, visibility
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 from workflows.runtime.models import Task
 
 # In the audit trail, so not translated.

@@ -12,7 +12,7 @@ from approvals.requests import files, people
 from workflows.attachments import uploads
 from workflows.core.errors import Refused
 from workflows.directory import tenancy
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 
 @page

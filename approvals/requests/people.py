@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from workflows.directory import access
 from workflows.directory.names import fold, storable
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 SUGGESTED = 8
 # As `label` writes it.

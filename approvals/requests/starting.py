@@ -18,7 +18,7 @@ from workflows.core.errors import Refused
 from workflows.core.graph import Field
 from workflows.core.simulation import Route
 from workflows.runtime import simulator
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 
 class StartForm(FieldsForm):

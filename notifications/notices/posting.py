@@ -19,7 +19,7 @@ from workflows.core.events import EventType
 from workflows.jobs.queue import enqueue_many, new_job
 from workflows.runtime import ids
 from workflows.runtime.announcements import Announcement, listener
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.store.people import user_id
 

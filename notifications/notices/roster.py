@@ -18,7 +18,7 @@ from workflows.definitions.models import DefinitionGroupPermission, DefinitionUs
 from workflows.directory import access
 from workflows.directory.cover import running
 from workflows.directory.models import Cover
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 from workflows.runtime.models import Instance
 from workflows.runtime.store.people import user_id
 

@@ -16,7 +16,7 @@ from tests.support.races import together
 from tests.support.world import approve, current, events
 from workflows import engine
 from workflows.audit import journal
-from workflows.runtime import execution, sla
+from workflows.runtime import batch, sla
 from workflows.runtime.models import Instance
 from workflows.runtime.store import reads
 from workflows.runtime.store.database import Database, Shape
@@ -48,7 +48,7 @@ def test_votes_in_the_same_instant_all_count_and_move_the_flow_once(office):
 def test_that_race_is_lost_without_the_lock(office, monkeypatch):
     if connection.vendor == "sqlite":
         # There the lock is the write transaction, which now begins only after the read.
-        monkeypatch.setattr(execution._Batch, "begin", lambda batch: None)
+        monkeypatch.setattr(batch.Batch, "begin", lambda batch: None)
     read = reads.instances
     monkeypatch.setattr(reads, "instances", lambda *args, **how: read(*args, lock=False))
     with pytest.raises(Exception, match=r"(?i)unique|assert"):

@@ -41,7 +41,7 @@ from workflows.core.errors import Refused
 from workflows.directory import tenancy
 from workflows.directory.models import Company
 from workflows.prepared import NUMBER, Query
-from workflows.runtime import execution, ids
+from workflows.runtime import callers, ids
 from workflows.runtime.models import Instance
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
@@ -114,7 +114,7 @@ class ApiView(APIView):
     def held(self, key: Id) -> Id:
         """The id of an instance or a task, or a 404 if it lies outside the call's scope."""
         if not self.holds(key):
-            raise execution.not_found()
+            raise callers.not_found()
         return key
 
     def read(self, shape: type[Input]) -> dict[str, Any]:

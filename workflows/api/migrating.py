@@ -12,7 +12,7 @@ from workflows.api.base import ApiView
 from workflows.api.inputs import Input, Key, Object, Text
 from workflows.api.problems import ProblemSerializer, problem_json
 from workflows.api.serializers import InstanceSerializer, Shape, instance_json
-from workflows.runtime import execution
+from workflows.runtime import callers
 
 
 class MigrateInput(Input):
@@ -77,6 +77,6 @@ class MigrateMany(ApiView):
             {"instance": None, "problem": problem_json(each)}
             if isinstance(each, engine.Refused)
             else {"instance": _migrated_json(each), "problem": None}
-            for each in (outcomes.get(key) or execution.not_found() for key in keys)
+            for each in (outcomes.get(key) or callers.not_found() for key in keys)
         ]
         return Response({"results": results})

@@ -19,7 +19,7 @@ from workflows.api.serializers import instance_json
 from workflows.audit import journal
 from workflows.audit.journal import AuditEvent
 from workflows.core import jsontext
-from workflows.runtime import arguments, execution, progress, visibility
+from workflows.runtime import arguments, callers, progress, visibility
 from workflows.runtime.models import FailedStart, Instance, Task
 from workflows.runtime.snapshots import CLOSED_TASKS, Snapshot, TaskSnapshot
 
@@ -45,7 +45,7 @@ def _with_times(instances: list[Instance]) -> list[dict[str, Any]]:
 class InstanceView(ApiView):
     def instance(self, id: str) -> Instance:
         if (found := visibility.find(self.user, self.held(arguments.instance(id)))) is None:
-            raise execution.not_found()
+            raise callers.not_found()
         return found
 
     def inspects(self, instance: Instance) -> bool:

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from workflows.definitions.models import Definition
 from workflows.directory import access
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 _SUGGESTED = 1000
 

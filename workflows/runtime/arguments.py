@@ -12,7 +12,7 @@ from workflows.core import fields
 from workflows.core.commands import APPROVE, REJECT
 from workflows.core.errors import Refused
 from workflows.runtime import ids
-from workflows.runtime.execution import not_found
+from workflows.runtime.callers import not_found
 
 _DECISIONS = {decision.casefold(): decision for decision in (APPROVE, REJECT)}
 

@@ -13,7 +13,7 @@ from workflows.core.errors import Refused
 from workflows.definitions import access
 from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Definition, Version
-from workflows.runtime import arguments, execution, visibility
+from workflows.runtime import arguments, callers, execution, visibility
 from workflows.runtime.models import Instance
 from workflows.runtime.snapshots import Migration
 
@@ -91,4 +91,4 @@ def migrate(
                     outcome.tasks  # noqa: B018 - read before the rows go back to what they were.
             transaction.set_rollback(True)
     results: dict[str, Any] = commands | {order.instance_id: each for order, each in zip(orders, outcomes, strict=True)}
-    return [results.get(key) or execution.not_found() for key in keys]
+    return [results.get(key) or callers.not_found() for key in keys]

@@ -27,7 +27,7 @@ from workflows.definitions.graphs import graph_of
 from workflows.definitions.models import Definition
 from workflows.directory import calendars
 from workflows.directory.models import Company
-from workflows.runtime import actions, arguments, execution, records
+from workflows.runtime import actions, arguments, callers, records
 from workflows.runtime.live import Directory
 from workflows.runtime.models import Instance
 from workflows.runtime.store.database import Database
@@ -70,8 +70,8 @@ def route(definition: Definition, context: Any, *, user: Any, entity_id: Any = N
     graph, world = graph_of(live.pk, live.hash), world_of(definition.company)
     entity = arguments.key("entity_id", entity_id)
     guarded = bool(entity and graph.touches_data)
-    person = execution.person_of(user) if user else None
-    name = execution.display_name(user) if user else ""
+    person = callers.person_of(user) if user else None
+    name = callers.display_name(user) if user else ""
     world.rights = ("start",) if user is None or access.may(user, Right.START, definition.pk) else ()
     if graph.binding and graph.binding.fields and entity and world.rights:
         with transaction.atomic():
@@ -105,7 +105,7 @@ def _add_names(rows: Iterable[Any]) -> None:
     named = [row for row in rows if row["user"]]
     model = get_user_model()
     users = model._default_manager.filter(**{f"{model.USERNAME_FIELD}__in": {row["user"] for row in named}})
-    names = {user.get_username(): execution.display_name(user) for user in users}
+    names = {user.get_username(): callers.display_name(user) for user in users}
     for row in named:
         row["name"] = names.get(row["user"], row["user"])
 

@@ -13,8 +13,9 @@ from workflows.core.state import Origin
 from workflows.definitions.graphs import graph_of
 from workflows.directory import tenancy
 from workflows.directory.models import Company
-from workflows.runtime import arguments, execution, ids
-from workflows.runtime.execution import Launch, Result
+from workflows.runtime import arguments, callers, execution, ids
+from workflows.runtime.batch import Result
+from workflows.runtime.execution import Launch
 from workflows.runtime.models import FailedStart
 from workflows.runtime.store import reads
 from workflows.runtime.store.database import Database
@@ -70,7 +71,7 @@ def prepare(
             detail = _("The initiator is not an active user of this company.")
             raise Refused("invalid", detail, errors={"initiator": detail})
     if user:
-        facts |= {"initiator": execution.person_of(user), "initiator_name": execution.display_name(user)}
+        facts |= {"initiator": callers.person_of(user), "initiator_name": callers.display_name(user)}
     return Launch(
         place, Origin(ids.new(), place.company_id, kind, arguments.key("entity_id", entity_id), **facts), command
     )

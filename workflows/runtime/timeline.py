@@ -14,7 +14,7 @@ from workflows.audit.journal import ERASED, AuditEvent
 from workflows.core.commands import APPROVE
 from workflows.core.events import EventType as E
 from workflows.core.graph import Graph
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 _SENTENCES = {
     E.STARTED: gettext_lazy("{who} submitted the request"),

@@ -13,7 +13,7 @@ from workflows.definitions.models import Definition
 from workflows.directory import access
 from workflows.directory.names import fold
 from workflows.runtime import ids
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 
 MOST = 10
 _PEOPLE_READ = 200

@@ -21,7 +21,7 @@ from workflows.directory import access, tenancy
 from workflows.directory.models import Company, Cover, Membership
 from workflows.directory.scoping import companies_with
 from workflows.runtime import display, timeline
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 from workflows.runtime.models import Task
 
 _TASKS_SHOWN = 50

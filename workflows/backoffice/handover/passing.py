@@ -28,7 +28,7 @@ from workflows.directory import access, authority, cover, history, tenancy
 from workflows.directory.models import Cover, Membership
 from workflows.directory.models.companies import lock_directory
 from workflows.runtime import display, ids, locks, timeline
-from workflows.runtime.execution import display_name
+from workflows.runtime.callers import display_name
 from workflows.runtime.models import Task
 
 # In one go. Tasks that cannot move do not count.
