@@ -410,4 +410,12 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(fields=["status", "created_at"], name="signoff_mail_status"),
+        ),
+        migrations.AddIndex(
+            model_name="webhookcall",
+            index=models.Index(fields=["status", "created_at"], name="signoff_webhookcall_status"),
+        ),
     ]

@@ -27,6 +27,7 @@ class Delivery(models.Model):
     class Meta:
         abstract = True
         default_permissions = ("view",)
+        indexes = [models.Index(fields=["status", "created_at"], name="signoff_%(class)s_status")]
 
 
 class Mail(Delivery):
