@@ -1,4 +1,4 @@
-"""The Python API: single calls and batches, the jobs that they queue, long runs, large gates, memory and start-up."""
+"""The Python API: calls, batches and their jobs, long runs, large gates and definitions, memory and start-up."""
 
 import itertools
 import os
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import harness
+from benchmarks import checking, harness
 from tests.support import xml
 
 _entities = itertools.count(1)
@@ -80,6 +80,15 @@ def large_gate(office: Any) -> None:
     )
 
 
+def large_definition(office: Any) -> None:
+    def publish(size: int, run: int) -> float:
+        source = checking.workflow(size).replace('Name="Large"', f'Name="Large{size}x{run}"')
+        return seconds(lambda: office.publish(source))
+
+    small, large = (statistics.median(publish(size, run) for run in range(5)) for size in (200, 2000))
+    print(f"publishing 2,000 nodes against 200: {large / small:.1f} times ({large:.2f} s)")
+
+
 def memory(office: Any, instances: int) -> None:
     sizes = []
     for _ in range(5):
@@ -102,7 +111,7 @@ def main() -> None:
     options = parser.parse_args()
     with harness.signoff(options) as office:
         harness.publish_benchmark(office, options.instances + 10_000)
-        throughput(office), long_run(office), large_gate(office), start_up()
+        throughput(office), long_run(office), large_gate(office), large_definition(office), start_up()
         memory(office, options.instances)
 
 
