@@ -1,6 +1,9 @@
 """The two ways from XML to a graph: `compile_xml` before publishing, and `load` after it."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from workflows.core.errors import Refused
@@ -49,6 +52,19 @@ class Compiled:
         return Refused("invalid_definition", detail, findings=findings)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """What a compilation makes lives until its end. Looking for garbage in it would take half of a large one's time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_uncollected()
 def compile_xml(source: bytes | str, limits: Limits = DEFAULT_LIMITS, *, prove: bool = True) -> Compiled:
     """Runs every publish check. It raises nothing: what is wrong is in the findings.
 
