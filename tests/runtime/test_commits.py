@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from tests.support import xml
+from tests.support.races import together
 from tests.support.supplier import act
 from tests.support.world import approve, current, events, refused
 from workflows import engine
@@ -175,6 +176,14 @@ def test_a_start_that_failed_three_times_is_retried_once(office, payments):
         with refused("already_retried", run.id):
             engine.retry_start(other.pk, user=office.admin)
     assert (payments(), {str(each.retried_as) for each in FailedStart.objects.all()}) == ([2], {run.id})
+
+
+def test_two_failed_starts_that_are_retried_in_the_same_instant_pay_once(office, payments, slow_step):
+    office.publish(xml.chain(PAY))
+    engine.start_many("Flow", [{"entity_id": 7, "context": {"vendor": 2}}] * 2, user=office.alice)
+    query("INSERT INTO vendor VALUES (2)")
+    results = together(*(partial(engine.retry_start, each.pk, user=office.admin) for each in FailedStart.objects.all()))
+    assert (results.count("already_retried"), payments()) == (1, [2])
 
 
 def test_a_rival_that_paid_by_sql_counts_even_when_cancelled_at_a_later_gate(office, payments, supplier):

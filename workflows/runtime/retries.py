@@ -15,6 +15,7 @@ from workflows.core.errors import Refused
 from workflows.core.state import Retry, Status
 from workflows.definitions.access import Right, may
 from workflows.definitions.graphs import graph_of
+from workflows.definitions.models import Definition
 from workflows.runtime import execution, files, ids, locks, starting, transactions, triggers, visibility
 from workflows.runtime.models import FailedStart, Instance
 from workflows.runtime.snapshots import Snapshot
@@ -98,6 +99,8 @@ def _retry_start(key: str, user: Any, reason: str) -> Snapshot | None:
         raise Refused("not_found", _("There is no such failed start."))
     if failed.retried_at:
         raise Refused("already_retried", _("This start has been retried already."), instance=failed.retried_as)
+    # Requests that end at once never hold their entity, so two retries must take turns to see each other.
+    Definition.objects.select_for_update(no_key=True).only("pk").get(pk=failed.definition_id)
     database = Database()
     place = starting.place_of(database, failed.definition_id, None, user)
     graph = graph_of(place.version_id, place.version_hash)
