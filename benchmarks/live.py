@@ -23,7 +23,7 @@ def main() -> None:
         "--bystanders", type=int, default=50, help="open sockets of people whom the calls do not concern"
     )
     options = parser.parse_args()
-    with harness.signoff(options) as office, server() as host, ExitStack() as stack:
+    with harness.signoff(options) as office, server("serve") as host, ExitStack() as stack:
         from workflows.directory import tokens
 
         def login(user: Any) -> dict[str, str]:
