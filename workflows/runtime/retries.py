@@ -14,7 +14,7 @@ from workflows.core.commands import Comment, MarkRetried, Resume, Start
 from workflows.core.errors import Refused
 from workflows.core.state import Retry, Status
 from workflows.definitions.access import Right, may
-from workflows.definitions.graphs import graph_of
+from workflows.definitions.graphs import graph_of, live_graph
 from workflows.definitions.models import Definition
 from workflows.runtime import execution, files, ids, locks, starting, transactions, triggers, visibility
 from workflows.runtime.models import FailedStart, Instance
@@ -35,8 +35,8 @@ def _rival(instance: Instance, since: Any, *successor: str) -> Instance | None:
 
     Call this after the write that takes the entity again, so that no other can begin unseen.
     """
-    live = instance.definition.live
-    keys = {instance.exclusive, live and writes.exclusive(graph_of(live.pk, live.hash), instance.current.origin)}
+    live = live_graph(instance.definition)
+    keys = {instance.exclusive, live and writes.exclusive(live, instance.current.origin)}
     same = Instance.objects.filter(definition=instance.definition_id, exclusive__in=keys - {"", None}, pk__gte=since)
     later = same.exclude(pk__in=[str(instance.pk), *successor]).order_by("pk").only("status", "state")
     return next((each for each in later if each.status != Status.CANCELLED or each.current.acted), None)
